@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/rankd/rankd/client/flow"
+	"github.com/rankd/rankd/internal/daemontest"
 )
 
 // sampled holds the host's samples of each quantity.
@@ -139,7 +140,7 @@ func TestStatisticsAndProbesEqualTheHosts(t *testing.T) {
 
 func TestStatisticsFilesHoldMeansRootsAndCovariances(t *testing.T) {
 	skipIfShort(t)
-	t.Chdir(t.TempDir())
+	daemontest.Isolate(t)
 	c := noisyChannel("AB3", "top-bottom")
 	c.Statistics = flow.StatisticsSettings{FirstStep: 3, OutputEvery: 2}
 	var written []int

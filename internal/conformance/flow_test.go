@@ -246,7 +246,7 @@ func TestAnUnstableRunNamesOneStepHoweverItIsBatched(t *testing.T) {
 }
 
 func TestAnOversizeMeshIsRefusedBeforeAllocating(t *testing.T) {
-	t.Parallel()
+	daemontest.Isolate(t)
 	cluster := daemontest.Start(t, 2)
 	before := ranksOf(t, cluster)
 	c := smallCase("AB3")
@@ -263,7 +263,7 @@ func TestAnOversizeMeshIsRefusedBeforeAllocating(t *testing.T) {
 
 func TestCloseReturnsAllMemory(t *testing.T) {
 	skipIfShort(t)
-	t.Parallel()
+	daemontest.Isolate(t)
 	cluster := daemontest.Start(t, 2)
 	before := ranksOf(t, cluster)
 	opened, err := flow.New(t.Context(), cluster, smallCase("AB3"), client.Float64)

@@ -21,8 +21,6 @@ import (
 	"github.com/rankd/rankd/internal/daemontest"
 )
 
-// These tests change the working directory, which is their daemons' data directory.
-
 // restored is a simulation from the newest checkpoint of a series, on a new daemon.
 func restored(t *testing.T, ranks int, from string, c *flow.Case, options ...flow.Option) simulation {
 	t.Helper()
@@ -97,7 +95,7 @@ func TestARestartGivesTheBitsOfAnUndisturbedRun(t *testing.T) {
 			continue
 		}
 		t.Run(tc.name, func(t *testing.T) {
-			t.Chdir(t.TempDir())
+			daemontest.Isolate(t)
 			tc.c.OutputEvery = 1
 			whole := simulate(t, tc.ranks, tc.c, tc.dataType)
 			wantRows := whole.rowsUpTo(10)
@@ -128,7 +126,7 @@ func TestARestartGivesTheBitsOfAnUndisturbedRun(t *testing.T) {
 
 func TestARestartKeepsWhatWasSteeredUploadedOrTuned(t *testing.T) {
 	skipIfShort(t)
-	t.Chdir(t.TempDir())
+	daemontest.Isolate(t)
 	c := smallCase("AB3")
 	c.ImmersedBoundary = true
 	s := simulate(t, 2, c, client.Float64, flow.WithDecomposition(client.ProcessGrid(point{1, 2, 1})))
@@ -147,7 +145,7 @@ func TestARestartKeepsWhatWasSteeredUploadedOrTuned(t *testing.T) {
 
 func TestARestartWithANewCaseEqualsSteering(t *testing.T) {
 	skipIfShort(t)
-	t.Chdir(t.TempDir())
+	daemontest.Isolate(t)
 	c := smallCase("AB3")
 	s := simulate(t, 2, c, client.Float64)
 	s.advance(4)
@@ -186,7 +184,7 @@ func TestARestartWithANewCaseEqualsSteering(t *testing.T) {
 }
 
 func TestAFailedCheckpointLeavesTheOneBeforeAndDamageIsPassedOver(t *testing.T) {
-	t.Chdir(t.TempDir())
+	daemontest.Isolate(t)
 	c := smallCase("AB3")
 	c.Checkpoints.Every = 2
 	s := simulate(t, 2, c, client.Float64)
@@ -228,7 +226,7 @@ func TestAFailedCheckpointLeavesTheOneBeforeAndDamageIsPassedOver(t *testing.T) 
 }
 
 func TestCheckpointedFieldsLoadOnAnyDecomposition(t *testing.T) {
-	t.Chdir(t.TempDir())
+	daemontest.Isolate(t)
 	// So many planes go in two pieces.
 	for _, shape := range []point{{7, 6, 5}, {2, 3, 4099}} {
 		from := newRig(t, 3, splitGrid(shape, client.ProcessGrid(point{1, 1, 3})))
@@ -261,7 +259,7 @@ func TestCheckpointedFieldsLoadOnAnyDecomposition(t *testing.T) {
 
 // Incompact3d 135. With RANKD_TEST_HUGE the file is over 4 GiB, and needs as much memory.
 func TestAFieldOfItsOwnIndicesComesBackOrIsRefused(t *testing.T) {
-	t.Chdir(t.TempDir())
+	daemontest.Isolate(t)
 	shape := point{20, 11, 9}
 	if os.Getenv("RANKD_TEST_HUGE") != "" {
 		shape = point{1024, 1024, 520}
@@ -295,7 +293,7 @@ var checkpointFixture embed.FS
 // A checkpoint that users have must stay readable, so this fixture is never written again.
 func TestTheCheckpointOfFormat1GoesOn(t *testing.T) {
 	skipIfShort(t)
-	t.Chdir(t.TempDir())
+	daemontest.Isolate(t)
 	c := withStatistics(smallCase("AB2"))
 	c.Shape = point{6, 5, 4}
 	whole := simulate(t, 1, c, client.Float64)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rankd/rankd/client"
 	"github.com/rankd/rankd/client/flow"
+	"github.com/rankd/rankd/internal/daemontest"
 )
 
 // The shear mode u = 1, v = Re(a exp(ix)) obeys da/dt = λa. A forcing c*v adds c to λ.
@@ -150,7 +151,7 @@ func (m model) curlAndQ(velocity [3]array) (size, q array) {
 }
 
 func TestSnapshotsHoldTheModelsVorticityAndQAndChangeNoStep(t *testing.T) {
-	t.Chdir(t.TempDir())
+	daemontest.Isolate(t)
 	for i, tc := range []struct {
 		integrator, fields string
 		ranks              int
@@ -187,7 +188,7 @@ func TestSnapshotsHoldTheModelsVorticityAndQAndChangeNoStep(t *testing.T) {
 // The Taylor-Green vortex starts with p = (cos 2x + cos 2y)(cos 2z + 2)/16, and
 // two short steps leave that within the error of the mesh.
 func TestSnapshotsOfTheTaylorGreenVortexHoldItsExactFields(t *testing.T) {
-	t.Chdir(t.TempDir())
+	daemontest.Isolate(t)
 	for _, integrator := range []string{"AB3", "RK3"} {
 		c := smallCase(integrator)
 		c.Shape, c.Dt, c.OutputEvery = point{32, 30, 28}, 3e-6, 1

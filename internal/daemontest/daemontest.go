@@ -5,8 +5,10 @@
 //
 //	mpirun -n {ranks} /path/to/rankd serve --connection-file {file}
 //
-// Its words are split at spaces, with no shell. If RANKD_TEST_RANKS is a list
-// such as 2,3, tests that ask for other rank counts are skipped.
+// Its words are split at spaces, with no shell. Where a start is dear, tests can
+// share running daemons: RANKD_TEST_CONNECT names their connection files, such as
+// /tmp/{ranks}.json. If RANKD_TEST_RANKS is a list such as 2,3, tests that ask
+// for other rank counts are skipped.
 package daemontest
 
 import (
@@ -24,16 +26,33 @@ import (
 	"github.com/rankd/rankd/server"
 )
 
-// Start returns a connection to a new daemon, which stops when the test ends.
+const connectVariable = "RANKD_TEST_CONNECT"
+
+// Start returns a connection to a daemon, which closes when the test ends.
 func Start(t testing.TB, ranks int) *client.Cluster {
 	t.Helper()
 	if counts := os.Getenv("RANKD_TEST_RANKS"); counts != "" && !slices.Contains(strings.Split(counts, ","), strconv.Itoa(ranks)) {
 		t.Skipf("%d ranks are not among RANKD_TEST_RANKS=%s", ranks, counts)
 	}
+	if files := os.Getenv(connectVariable); files != "" {
+		to, err := client.ReadConnection(strings.ReplaceAll(files, "{ranks}", strconv.Itoa(ranks)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return connect(t, to)
+	}
 	if template := strings.TrimSpace(os.Getenv("RANKD_TEST_LAUNCH")); template != "" {
 		return startLaunched(t, template, ranks)
 	}
 	return StartInProcess(t, ranks)
+}
+
+// Isolate gives a test that is not parallel an empty working directory, and
+// daemons of its own, whose data directory that is.
+func Isolate(t testing.TB) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	t.Setenv(connectVariable, "")
 }
 
 // StartInProcess is Start whatever the environment says, for the daemon that
@@ -78,6 +97,11 @@ func startLaunched(t testing.TB, template string, ranks int) *client.Cluster {
 			t.Error(err)
 		}
 	})
+	return connect(t, to)
+}
+
+func connect(t testing.TB, to client.Connection) *client.Cluster {
+	t.Helper()
 	cluster, err := client.Connect(t.Context(), to)
 	if err != nil {
 		t.Fatal(err)
