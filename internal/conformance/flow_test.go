@@ -168,7 +168,7 @@ func TestBatchingAndMonitoringDoNotChangeTheBits(t *testing.T) {
 
 func TestStepsStreamNoFieldData(t *testing.T) {
 	skipIfShort(t)
-	t.Parallel()
+	daemontest.Isolate(t)
 	s := simulate(t, 2, smallCase("AB3"), client.Float64)
 	streamed := func() (total int64) {
 		for _, rank := range ranksOf(t, s.cluster) {
