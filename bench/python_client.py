@@ -28,6 +28,7 @@ BC_x = 2*'periodic' BC_y = 2*'periodic' BC_z = 2*'periodic' /
 &solver_params Re = 100 dt = 1e-4 n_iters = 0 n_output = 20 time_intg = 'AB3' /
 """
 RUN_SECONDS = 1.0
+WARM_UP_STEPS = 40  # a GPU compiles its kernels and chooses their shapes
 SMALL_CALLS = 500
 DOWNLOAD_SHAPE = (512, 512, 512)  # 1 GiB of float64
 
@@ -115,6 +116,7 @@ def measure_run(cluster: rankd.Cluster, size: int, rounds: int) -> dict[str, flo
     with tempfile.TemporaryDirectory() as folder:
         case = Path(folder) / "tgv.x3d"
         case.write_text(CASE.format(n=size))
+        python_step_ms(cluster, case, WARM_UP_STEPS)
         steps = max(round(1000 * RUN_SECONDS / python_step_ms(cluster, case, 10)), 20)
         times = [
             (python_step_ms(cluster, case, steps), command_step_ms(cluster.device, case, steps))

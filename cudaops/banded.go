@@ -72,5 +72,5 @@ func (s *bandSolver) Close() {
 	if s.tables != nil {
 		s.gpu.Free(s.tables)
 	}
-	s.gpu.release(s.module)
+	s.gpu.retire(s.module)
 }

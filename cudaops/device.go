@@ -54,6 +54,7 @@ type gpu struct {
 	nccl    *nccl // once LoadNetwork has been called
 	copies  map[copyKind]function
 	owned   map[resource]bool
+	retired []*moduleUse // the oldest first
 
 	mostSharedBytes int // in a block
 }

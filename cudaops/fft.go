@@ -65,6 +65,8 @@ func (f *fft) plan(t device.Transform) error {
 	if err != nil {
 		return err
 	}
+	f.gpu.modules.loading.Lock()
+	defer f.gpu.modules.loading.Unlock()
 	stream := uintptr(unsafe.Pointer(f.gpu.stream.C()))
 	if !t.Real {
 		f.forward, err = library.Plan(batch, stream)
@@ -110,6 +112,8 @@ func (f *fft) run(plan *cufft.Plan, direction cufft.Direction, dst, src, work de
 func (f *fft) Close() { f.gpu.release(f) }
 
 func (f *fft) destroy() {
+	f.gpu.modules.loading.Lock()
+	defer f.gpu.modules.loading.Unlock()
 	if f.forward != nil {
 		f.forward.Close()
 	}

@@ -37,4 +37,4 @@ func (h *histogram) Add(totals device.Span, columns int, pairs device.Span) erro
 	return h.gpu.launch(h.function, (columns+threads-1)/threads, threads, arguments)
 }
 
-func (h *histogram) Close() { h.gpu.release(h.module) }
+func (h *histogram) Close() { h.gpu.retire(h.module) }

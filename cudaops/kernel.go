@@ -116,5 +116,5 @@ func (k *kernel) launch(e entry, arguments []uint64) error {
 func (k *kernel) Close() {
 	k.gpu.Free(k.tables)
 	k.gpu.Free(k.partials)
-	k.gpu.release(k.module)
+	k.gpu.retire(k.module)
 }

@@ -109,6 +109,6 @@ func (f *generatedFFT) launch(p *fftPass, e entry, dst, src device.Span) error {
 func (f *generatedFFT) Close() {
 	for _, p := range f.passes {
 		f.gpu.Free(p.tables)
-		f.gpu.release(p.module)
+		f.gpu.retire(p.module)
 	}
 }

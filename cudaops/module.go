@@ -6,16 +6,23 @@ package cudaops
 import "C"
 
 import (
+	"slices"
 	"sync"
 	"unsafe"
 
 	"gorgonia.org/cu"
 )
 
+// mostRetired bounds the modules that a rank keeps loaded for later calls.
+const mostRetired = 64
+
 // modules holds each source that is loaded on a GPU, once for all ranks.
 type modules struct {
 	mu     sync.Mutex
 	loaded map[moduleKey]*module
+	// loading lets one thread at a time give code to the driver or take it back,
+	// which cuFFT's plans do too. With two, compute-sanitizer can deadlock.
+	loading sync.Mutex
 }
 
 type moduleKey struct {
@@ -66,8 +73,29 @@ func (g *gpu) loadModule(source string) (cu.Module, error) {
 	if err != nil {
 		return cu.Module{}, err
 	}
+	g.modules.loading.Lock()
+	defer g.modules.loading.Unlock()
 	loaded, err := cu.LoadData(string(cubin))
 	return loaded, failed("load a kernel", err)
+}
+
+// retire ends a use, but keeps the module loaded until others displace it: loading
+// takes longer than a small call's work, and such calls come again.
+func (g *gpu) retire(u *moduleUse) {
+	if !g.owned[u] {
+		return
+	}
+	_ = g.Sync() // as in release
+	g.forget(u)
+	displaced := slices.IndexFunc(g.retired, func(other *moduleUse) bool { return other.key == u.key })
+	if displaced < 0 && len(g.retired) == mostRetired {
+		displaced = 0
+	}
+	if displaced >= 0 {
+		g.release(g.retired[displaced])
+		g.retired = slices.Delete(g.retired, displaced, displaced+1)
+	}
+	g.retired = append(g.retired, u)
 }
 
 func (u *moduleUse) destroy() {
@@ -79,6 +107,8 @@ func (u *moduleUse) destroy() {
 	}
 	delete(u.modules.loaded, u.key)
 	if loaded, err := m.load(); err == nil {
+		u.modules.loading.Lock()
+		defer u.modules.loading.Unlock()
 		_ = loaded.Unload()
 	}
 }
@@ -92,6 +122,8 @@ type function struct {
 }
 
 func (u *moduleUse) function(name string) (function, error) {
+	u.modules.loading.Lock() // the driver loads a kernel when it is first looked up
+	defer u.modules.loading.Unlock()
 	handle, err := u.Function(name)
 	u.functions++
 	return function{handle: handle, module: u, number: u.functions}, failed("find the kernel "+name, err)
