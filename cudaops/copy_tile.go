@@ -12,6 +12,7 @@ import (
 const (
 	// Starting a run of adjacent bytes costs about as much as moving this many.
 	readRunCost, writeRunCost = 128.0, 192.0
+	cacheLineBytes            = 128
 	// leastCoalescedBits keeps 16 neighbouring threads on neighbouring points.
 	leastCoalescedBits = 4
 	// leastPaddedPitch bounds the padding of a tile in shared memory.
@@ -40,7 +41,10 @@ func tile(c strided.Copy) tiling {
 		shape: c.Shape, dst: tiledSide{c.Dst, c.Dst.Order()}, src: tiledSide{c.Src, c.Src.Order()},
 		walkBits: log2(copyThreadBytes / max(c.Dst.Type.Size(), c.Src.Type.Size())),
 	}
-	total, least := log2(copyThreads)+t.walkBits, math.Inf(1)
+	total, least, writeCost := log2(copyThreads)+t.walkBits, math.Inf(1), writeRunCost
+	if t.aloneStraddles(&t.dst, &t.src) {
+		writeCost *= 2
+	}
 	for x := total; x >= 0; x-- {
 		for y := total - x; y >= 0; y-- {
 			bits := tileBits{x, y, total - x - y}
@@ -48,7 +52,7 @@ func tile(c strided.Copy) tiling {
 			if cost >= least {
 				continue
 			}
-			cost *= 1 + writeRunCost/t.dst.runBytes(bits, t.shape) + readRunCost/t.src.runBytes(bits, t.shape)
+			cost *= 1 + writeCost/t.dst.runBytes(bits, t.shape) + readRunCost/t.src.runBytes(bits, t.shape)
 			if cost < least && t.dst.walkAxis(bits, t.walkBits) >= 0 && t.src.walkAxis(bits, t.walkBits) >= 0 {
 				t.bits, least = bits, cost
 			}
@@ -77,6 +81,13 @@ func (s *tiledSide) runBytes(bits tileBits, shape [3]int) float64 {
 	return run * float64(s.Type.Size())
 }
 
+// aloneStraddles reports whether the rows of one side, but not of the other, start
+// inside cache lines. Neighbouring tiles then share lines on that side.
+func (t *tiling) aloneStraddles(side, other *tiledSide) bool {
+	straddles := func(s *tiledSide) bool { return s.Steps[s.order[1]].Stride*s.Type.Size()%cacheLineBytes != 0 }
+	return straddles(side) && !straddles(other)
+}
+
 // walkAxis returns the sparsest axis along which a thread's points can be evenly
 // spaced in memory, or -1. A tile that is one line always has one.
 func (s *tiledSide) walkAxis(bits tileBits, walkBits int) int {
@@ -92,6 +103,7 @@ func (s *tiledSide) walkAxis(bits tileBits, walkBits int) int {
 
 // blockOrder lists the axes so that blocks that run together continue each
 // other's runs, first in dst and then in src. They then share pages of memory.
+// src comes first if it alone straddles, or its shared lines would be fetched twice.
 func (t *tiling) blockOrder() [3]int {
 	nearest := func(s *tiledSide, skip int) int {
 		best, least := (skip+1)%3, math.MaxInt
@@ -103,8 +115,12 @@ func (t *tiling) blockOrder() [3]int {
 		}
 		return best
 	}
-	first := nearest(&t.dst, -1)
-	second := nearest(&t.src, first)
+	leading, other := &t.dst, &t.src
+	if t.aloneStraddles(&t.src, &t.dst) {
+		leading, other = other, leading
+	}
+	first := nearest(leading, -1)
+	second := nearest(other, first)
 	return [3]int{first, second, 3 - first - second}
 }
 

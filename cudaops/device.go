@@ -20,6 +20,7 @@ type process struct {
 	compiler func() (*nvrtc.Compiler, error)
 	cufft    func() (*cufft.Library, error)
 	modules  modules
+	mappings mappings
 	timing   sync.Mutex // keeps ranks from timing their kernels at once
 }
 
@@ -30,6 +31,7 @@ func NewOpener() device.Opener {
 		compiler: sync.OnceValues(nvrtc.Load),
 		cufft:    sync.OnceValues(cufft.Load),
 		modules:  modules{loaded: map[moduleKey]*module{}},
+		mappings: mappings{open: map[mappingKey]*mapping{}},
 	}
 	return func(rank int) (device.Device, error) {
 		g := &gpu{process: p, owned: map[resource]bool{}}
@@ -55,6 +57,8 @@ type gpu struct {
 	copies  map[copyKind]function
 	owned   map[resource]bool
 	retired []*moduleUse // the oldest first
+	// partials holds the blocks' sums of one kernel at a time.
+	partials device.Buffer
 
 	mostSharedBytes int // in a block
 }

@@ -11,7 +11,7 @@ import (
 type kernel struct {
 	gpu                 *gpu
 	module              *moduleUse
-	tables, partials    device.Buffer // nil where not needed
+	tables              device.Buffer // nil where not needed
 	edges, main, finish entry
 	ahead               int // see kernelgen.Module
 }
@@ -72,10 +72,8 @@ func (k *kernel) prepare(generated *kernelgen.Module) (err error) {
 	if err := k.module.find(&k.edges, &k.main, &k.finish); err != nil {
 		return err
 	}
-	if generated.PartialBytes > 0 {
-		if k.partials, err = k.gpu.Alloc(generated.PartialBytes); err != nil {
-			return err
-		}
+	if err := k.gpu.reservePartials(generated.PartialBytes); err != nil {
+		return err
 	}
 	if len(generated.Tables) == 0 {
 		return nil
@@ -84,6 +82,19 @@ func (k *kernel) prepare(generated *kernelgen.Module) (err error) {
 		return err
 	}
 	return k.gpu.Write(device.All(k.tables), generated.Tables)
+}
+
+func (g *gpu) reservePartials(bytes int) error {
+	if bytes == 0 || g.partials != nil && g.partials.Bytes() >= bytes {
+		return nil
+	}
+	larger, err := g.Alloc(bytes)
+	if err != nil {
+		return err
+	}
+	g.Free(g.partials)
+	g.partials = larger
+	return nil
 }
 
 func (k *kernel) SumEdges(arrays []device.Buffer, ports device.Span) error {
@@ -103,7 +114,7 @@ func (k *kernel) arguments(arrays []device.Buffer, ports, results device.Span) [
 	for _, array := range arrays {
 		arguments = append(arguments, uint64(base(array)))
 	}
-	return append(arguments, uint64(start(ports)), uint64(base(k.tables)), uint64(base(k.partials)), uint64(start(results)), uint64(k.ahead))
+	return append(arguments, uint64(start(ports)), uint64(base(k.tables)), uint64(base(k.gpu.partials)), uint64(start(results)), uint64(k.ahead))
 }
 
 func (k *kernel) launch(e entry, arguments []uint64) error {
@@ -115,6 +126,5 @@ func (k *kernel) launch(e entry, arguments []uint64) error {
 
 func (k *kernel) Close() {
 	k.gpu.Free(k.tables)
-	k.gpu.Free(k.partials)
 	k.gpu.retire(k.module)
 }

@@ -11,6 +11,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"unsafe"
 
 	"gorgonia.org/cu"
@@ -20,6 +21,48 @@ import (
 
 // sharedGranule is the size of the blocks that the driver packs small allocations into.
 const sharedGranule = 2 << 20
+
+// mappings counts the uses of the handles that are open in this process. The driver
+// would count them too, but memcheck takes the first close for the last.
+type mappings struct {
+	mu   sync.Mutex
+	open map[mappingKey]*mapping
+}
+
+type mappingKey struct {
+	gpu    cu.Device
+	handle C.CUipcMemHandle
+}
+
+type mapping struct {
+	address C.CUdeviceptr
+	users   int
+}
+
+func (m *mappings) use(key mappingKey) (C.CUdeviceptr, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.open[key] == nil {
+		var address C.CUdeviceptr
+		if err := driverError(C.cuIpcOpenMemHandle_v2(&address, key.handle, C.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS)); err != nil {
+			return 0, err
+		}
+		m.open[key] = &mapping{address: address}
+	}
+	m.open[key].users++
+	return m.open[key].address, nil
+}
+
+func (m *mappings) release(key mappingKey) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	opened := m.open[key]
+	if opened.users--; opened.users > 0 {
+		return nil
+	}
+	delete(m.open, key)
+	return driverError(C.cuIpcCloseMemHandle(opened.address))
+}
 
 // AllocShared implements device.Sharer.
 func (g *gpu) AllocShared(bytes int) (device.Buffer, []byte, error) {
@@ -38,19 +81,19 @@ func (g *gpu) AllocShared(bytes int) (device.Buffer, []byte, error) {
 	return whole, C.GoBytes(unsafe.Pointer(&handle), C.CU_IPC_HANDLE_SIZE), nil
 }
 
-// OpenShared implements device.Sharer. The driver counts the openings of a handle.
+// OpenShared implements device.Sharer.
 func (g *gpu) OpenShared(handle []byte) (device.Buffer, error) {
 	if len(handle) != C.CU_IPC_HANDLE_SIZE {
 		return nil, fmt.Errorf("%w: it has %d bytes, not %d", device.ErrBadHandle, len(handle), C.CU_IPC_HANDLE_SIZE)
 	}
-	var opaque C.CUipcMemHandle
-	copy(unsafe.Slice((*byte)(unsafe.Pointer(&opaque)), C.CU_IPC_HANDLE_SIZE), handle)
-	var address C.CUdeviceptr
-	if err := driverError(C.cuIpcOpenMemHandle_v2(&address, opaque, C.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS)); err != nil {
+	key := mappingKey{gpu: g.id}
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(&key.handle)), C.CU_IPC_HANDLE_SIZE), handle)
+	address, err := g.mappings.use(key)
+	if err != nil {
 		return nil, fmt.Errorf("%w (CUDA error %s): it must name live GPU memory of another process on this node",
 			device.ErrBadHandle, err.Error())
 	}
-	b := &buffer{address: cu.DevicePtr(address), release: closeShared}
+	b := &buffer{address: cu.DevicePtr(address), release: func(cu.DevicePtr) error { return g.mappings.release(key) }}
 	g.owned[b] = true
 	var first C.CUdeviceptr
 	var size C.size_t
@@ -60,10 +103,6 @@ func (g *gpu) OpenShared(handle []byte) (device.Buffer, error) {
 	}
 	b.bytes = int(first + C.CUdeviceptr(size) - address)
 	return b, nil
-}
-
-func closeShared(address cu.DevicePtr) error {
-	return driverError(C.cuIpcCloseMemHandle(C.CUdeviceptr(address)))
 }
 
 func driverError(result C.CUresult) error {
