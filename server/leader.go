@@ -45,13 +45,19 @@ func (l *leader) run(ctx context.Context, request proto.Message) ([]proto.Messag
 	}
 	l.sequence++
 	sequence := l.sequence
-	refusal := l.onAllRanks(func(rank int) error { return l.ranks[rank].Prepare(ctx, sequence, request) })
-	if refusal == nil {
-		refusal = status.FromContextError(ctx.Err()).Err()
-	}
 	responses := make([]proto.Message, len(l.ranks))
+	var refusal error
+	if len(l.ranks) > 1 {
+		refusal = l.onAllRanks(func(rank int) error { return l.ranks[rank].Prepare(ctx, sequence, request) })
+		refusal = cmp.Or(refusal, status.FromContextError(ctx.Err()).Err())
+	}
 	err := l.onAllRanks(func(rank int) (err error) {
-		if responses[rank], err = l.ranks[rank].Finish(sequence, refusal == nil); err != nil {
+		if len(l.ranks) > 1 {
+			responses[rank], err = l.ranks[rank].Finish(sequence, refusal == nil)
+		} else {
+			responses[rank], refusal, err = l.rank.engine.CallAlone(ctx, sequence, request)
+		}
+		if err != nil {
 			l.rank.fail(err)
 		}
 		return err
@@ -60,7 +66,7 @@ func (l *leader) run(ctx context.Context, request proto.Message) ([]proto.Messag
 		return nil, l.rank.failure()
 	}
 	if refusal != nil {
-		return nil, refusal
+		return nil, cmp.Or(l.rank.failure(), refusal)
 	}
 	return responses, nil
 }

@@ -7,19 +7,16 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/rankd/rankd/internal/device"
 	"github.com/rankd/rankd/internal/exchange"
@@ -65,18 +62,6 @@ type Engine struct {
 	meter      meter
 	stretches  uint64
 }
-
-// call is a prepared collective call.
-type call struct {
-	ctx      context.Context // of the prepare phase
-	sequence uint64
-	undo     []func()
-	after    []func() // local changes that wait until it is committed or dropped
-	commit   commit
-}
-
-// commit is the second phase of a call. If it fails, the cluster has failed.
-type commit func() (proto.Message, error)
 
 // Start opens the rank's device.
 func Start(config Config) (*Engine, error) {
@@ -144,17 +129,20 @@ func (e *Engine) do(task func() error) error {
 		return status.Error(codes.Unavailable, "the daemon has stopped")
 	}
 	result := make(chan error, 1)
-	e.tasks <- func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				e.log.Error("panic", "cause", cause, "stack", string(debug.Stack()))
-				result <- status.Errorf(codes.Internal, "rank %d: internal error: %v", e.rank, cause)
-			}
-		}()
-		defer e.stretch.Store(0)
-		result <- e.judge(task())
-	}
+	e.tasks <- func() { result <- e.try(task) }
 	return <-result
+}
+
+// try runs a task on this thread, which is the device's, and turns a panic into an error.
+func (e *Engine) try(task func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			e.log.Error("panic", "cause", cause, "stack", string(debug.Stack()))
+			err = status.Errorf(codes.Internal, "rank %d: internal error: %v", e.rank, cause)
+		}
+	}()
+	defer e.stretch.Store(0)
+	return e.judge(task())
 }
 
 // judge gives an error its status code. After one that is not the caller's fault it
@@ -181,120 +169,6 @@ func (e *Engine) Stretch() uint64 { return e.stretch.Load() }
 func (e *Engine) isAsynchronous() bool {
 	_, replays := e.dev.(device.Replayer)
 	return replays
-}
-
-// Prepare readies a request of the Fields service. Whether or not it succeeds,
-// Finish follows with the same sequence number.
-func (e *Engine) Prepare(ctx context.Context, sequence uint64, request proto.Message) error {
-	return e.do(func() (err error) {
-		if sequence <= e.finished {
-			return status.Errorf(codes.Aborted, "call %d was already dropped", sequence)
-		}
-		e.drop()
-		e.pending = &call{ctx: ctx, sequence: sequence}
-		e.pending.commit, err = e.prepare(e.pending, request)
-		return err
-	})
-}
-
-func (e *Engine) prepare(c *call, request proto.Message) (commit, error) {
-	switch request := request.(type) {
-	case *pb.GetClusterRequest:
-		return e.describe()
-	case *pb.ProfileRequest:
-		return e.profile(request)
-	case *pb.CreateGridRequest:
-		return e.createGrid(c, request)
-	case *pb.DeriveGridRequest:
-		return e.deriveGrid(c, request)
-	case *pb.CheckMemoryRequest:
-		return e.estimateMemory(request)
-	case *pb.CreateFieldRequest:
-		return e.createField(c, request)
-	case *pb.OpenSessionRequest:
-		return e.openSession(c)
-	case *pb.NameFieldRequest:
-		return e.nameField(request)
-	case *pb.ListFieldsRequest:
-		return e.listFields(), nil
-	case *pb.SpectrumRequest:
-		return e.spectrum(c, request)
-	case *pb.FreeRequest:
-		return e.free(request)
-	case *pb.ExecuteRequest:
-		return e.execute(c, request)
-	case *pb.CreateProgramRequest:
-		return e.createProgram(c, request)
-	case *pb.RunProgramRequest:
-		return e.runProgram(request)
-	case *pb.ExportRequest:
-		return e.export(c, request)
-	case *pb.StageImportRequest:
-		return e.stageImport(c, request)
-	case *pb.ImportRequest:
-		return e.importBuffer(request)
-	}
-	return nil, status.Errorf(codes.Unimplemented, "%s is not a collective call", proto.MessageName(request))
-}
-
-// Finish commits the prepared call and returns this rank's response, once the
-// device is done; or it drops the call and returns nil.
-func (e *Engine) Finish(sequence uint64, commit bool) (response proto.Message, err error) {
-	err = e.do(func() (err error) {
-		e.finished = max(e.finished, sequence)
-		if !commit {
-			e.drop()
-			return nil
-		}
-		c := e.pending
-		if c == nil || c.sequence != sequence || c.commit == nil {
-			return fmt.Errorf("call %d was not prepared", sequence)
-		}
-		e.pending = nil
-		defer c.end()
-		if e.stretches++; e.isAsynchronous() {
-			e.stretch.Store(e.stretches)
-		}
-		if response, err = c.commit(); err != nil {
-			return err
-		}
-		return e.dev.Sync()
-	})
-	return response, err
-}
-
-// drop undoes the pending call, if there is one.
-func (e *Engine) drop() {
-	if c := e.pending; c != nil {
-		e.pending = nil
-		c.rollBack()
-		c.end()
-	}
-}
-
-func (c *call) rollBack() {
-	for _, undo := range slices.Backward(c.undo) {
-		undo()
-	}
-}
-
-func (c *call) end() {
-	for _, change := range c.after {
-		change()
-	}
-}
-
-// betweenCalls makes a local change that must not come between the two phases of
-// a call. If the engine has stopped, nothing is left to change.
-func (e *Engine) betweenCalls(change func()) {
-	_ = e.do(func() error {
-		if e.pending != nil {
-			e.pending.after = append(e.pending.after, change)
-		} else {
-			change()
-		}
-		return nil
-	})
 }
 
 func invalid(format string, args ...any) error {
