@@ -40,8 +40,8 @@ def milliseconds(plan: Any, model: argparse.Namespace) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rankd", default="bin/rankd", help="any build: bin/rankd")
-    parser.add_argument("--copies", type=float, default=47.5, help="in a step across ranks: 47.5")
-    parser.add_argument("--memory", type=float, default=4140, help="GB/s of a copy: 4140")
+    parser.add_argument("--copies", type=float, default=49.6, help="in a step across ranks: 49.6")
+    parser.add_argument("--memory", type=float, default=4220, help="GB/s of a copy: 4220")
     parser.add_argument("--node", type=float, default=400, help="GB/s a GPU sends in a node: 400")
     parser.add_argument("--network", type=float, default=45, help="and between nodes: 45")
     parser.add_argument("--latency", type=float, default=5, help="microseconds a message: 5")
