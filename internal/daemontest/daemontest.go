@@ -18,6 +18,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -118,6 +119,7 @@ func Launch(ctx context.Context, ranks int) (cluster *client.Cluster, stop func(
 func launchOn(ctx context.Context, ranks int, open device.Opener) (cluster *client.Cluster, stop func(), err error) {
 	daemon, err := server.Start(server.Config{
 		Ranks: ranks, Listen: "127.0.0.1:0", Open: open, Logger: hclog.NewNullLogger(),
+		RankTimeout: time.Hour, // compute-sanitizer slows a GPU until it would pass for frozen
 	})
 	if err != nil {
 		return nil, nil, err
