@@ -33,6 +33,8 @@ WITH_MPI = $(WITH_CUDA) CGO_CPPFLAGS="$(filter -I% -D%,$(MPI_FLAGS)) $$CGO_CPPFL
 	GOFLAGS="$$(go env GOFLAGS) '-ldflags=-extldflags \"$(filter -L% -l% -Wl%,$(MPI_FLAGS))\"'"
 MPI_FLAGS = $(or $(shell $(MPICC) -show),$(error `$(MPICC) -show` failed: install Open MPI or MPICH, or set MPICC))
 WITH_TOOLS := PATH="$(TOOLS)/bin:$$PATH"
+# The linter caches findings with their paths, so a cache shared with a deleted checkout fails it.
+export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 with_libraries = LD_LIBRARY_PATH="$(CURDIR)/$(1)$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}"
 
 # Go's test cache cannot see which libraries a test loaded. `make lint` runs vet.
