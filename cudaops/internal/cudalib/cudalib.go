@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/ebitengine/purego"
@@ -37,6 +38,9 @@ func (e *MissingError) Error() string {
 // names to the Go func variable that it points to. Each version is sought on
 // the loader's path, then in $CUDA_HOME, $CUDA_PATH and /usr/local/cuda.
 func (l Library) Load(functions map[string]any) error {
+	// The loader keeps its last error per thread, and purego asks for it in a second call.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	handle, err := l.open()
 	if err != nil {
 		return err

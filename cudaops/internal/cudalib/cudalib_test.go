@@ -2,9 +2,11 @@ package cudalib
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -26,4 +28,21 @@ func TestMissingLibrarySaysWhatToInstallAndWhatWasTried(t *testing.T) {
 			t.Errorf("%q does not mention %q", err, want)
 		}
 	}
+}
+
+// Many loads at once make goroutines change threads.
+func TestConcurrentLoadsEachReportTheirOwnCause(t *testing.T) {
+	var loads sync.WaitGroup
+	for i := range 32 {
+		loads.Go(func() {
+			file := fmt.Sprintf("libabsent%d.so", i)
+			for range 200 {
+				if err := (Library{Files: []string{file}}).Load(nil); err == nil || !strings.Contains(err.Error(), file) {
+					t.Errorf("got %v, want an error that mentions %s", err, file)
+					return
+				}
+			}
+		})
+	}
+	loads.Wait()
 }
