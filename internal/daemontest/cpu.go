@@ -7,4 +7,5 @@ import (
 	"github.com/rankd/rankd/internal/device/cpu"
 )
 
-func newOpener() device.Opener { return cpu.NewOpener() }
+// NewOpener opens the kind of device that the tests are built for.
+func NewOpener() device.Opener { return cpu.NewOpener() }

@@ -7,4 +7,5 @@ import (
 	"github.com/rankd/rankd/internal/device"
 )
 
-func newOpener() device.Opener { return cudaops.NewOpener() }
+// NewOpener opens the kind of device that the tests are built for.
+func NewOpener() device.Opener { return cudaops.NewOpener() }

@@ -72,7 +72,7 @@ func StartOnNodes(t testing.TB, nodes ...int) *client.Cluster {
 // StartWithPoisson is StartOnNodes with a server.Config's Poisson.
 func StartWithPoisson(t testing.TB, method string, nodes ...int) *client.Cluster {
 	t.Helper()
-	return startWith(t, server.Config{Ranks: len(nodes), Node: func(rank int) int { return nodes[rank] }, Open: newOpener(), Poisson: method})
+	return startWith(t, server.Config{Ranks: len(nodes), Node: func(rank int) int { return nodes[rank] }, Open: NewOpener(), Poisson: method})
 }
 
 // InTurn returns the nodes of ranks that fill one node after another, as --ranks-per-node has them.
@@ -103,7 +103,7 @@ func StartWrappedOnNodes(t testing.TB, wrap func(device.Device) device.Device, n
 }
 
 func wrappedOpener(wrap func(device.Device) device.Device) device.Opener {
-	open := newOpener()
+	open := NewOpener()
 	return func(rank int) (device.Device, error) {
 		d, err := open(rank)
 		if err != nil {

@@ -19,7 +19,7 @@ import (
 	"github.com/rankd/rankd/client"
 	"github.com/rankd/rankd/client/flow"
 	"github.com/rankd/rankd/client/flow/hosted"
-	"github.com/rankd/rankd/internal/device/cpu"
+	"github.com/rankd/rankd/internal/daemontest"
 	"github.com/rankd/rankd/internal/must"
 	"github.com/rankd/rankd/server"
 )
@@ -34,7 +34,7 @@ type plant struct {
 // newPlant makes an ensemble if there is something to vary.
 func newPlant(t *testing.T, vary ...string) plant {
 	t.Helper()
-	daemon := must.Have(server.Start(server.Config{Ranks: 1, Open: cpu.NewOpener(), DataDir: t.TempDir(), Metrics: "127.0.0.1:0", NoCheckpoint: true}))(t)
+	daemon := must.Have(server.Start(server.Config{Ranks: 1, Open: daemontest.NewOpener(), DataDir: t.TempDir(), Metrics: "127.0.0.1:0", NoCheckpoint: true}))(t)
 	t.Cleanup(daemon.Stop)
 	cluster := must.Have(client.Connect(t.Context(), daemon.Connection()))(t)
 	t.Cleanup(func() { _ = cluster.Close() })
