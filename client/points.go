@@ -94,6 +94,21 @@ func Gather(targets, sources []string, positions [3]string) Operation {
 	return Operation{&pb.Operation{Kind: &pb.Operation_Gather{Gather: &pb.Gather{Sources: sources, Positions: positions[:], Targets: targets}}}}
 }
 
+// Scatter is the transpose of Gather: it spreads each point's value in a source over the nodes of that source's target, and adds it there.
+func Scatter(targets, sources []string, positions [3]string) Operation {
+	return Operation{&pb.Operation{Kind: &pb.Operation_Scatter{Scatter: &pb.Scatter{Sources: sources, Positions: positions[:], Targets: targets}}}}
+}
+
+// Migrate reorders points, in fields of n by 1 by 1, so that they lie with the ranks that own their cells of another field's grid.
+func Migrate(positions [3]string, carried []string, cellsOf string) Operation {
+	return Operation{&pb.Operation{Kind: &pb.Operation_Migrate{Migrate: &pb.Migrate{Positions: positions[:], Carried: carried, CellsOf: cellsOf}}}}
+}
+
+// Arrange reorders points by a field that numbers them from 0, and so can undo Migrate.
+func Arrange(numbers string, carried []string) Operation {
+	return Operation{&pb.Operation{Kind: &pb.Operation_Arrange{Arrange: &pb.Arrange{Numbers: numbers, Carried: carried}}}}
+}
+
 // SweepOn is a pointwise Sweep on the grid of one of the program's fields, in place of the program's own.
 func SweepOn(field string, stages ...Stage) Operation {
 	return Operation{&pb.Operation{Kind: &pb.Operation_Sweep{Sweep: &pb.Sweep{GridOf: field, Stages: stageMessages(stages)}}}}

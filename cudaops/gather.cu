@@ -42,7 +42,7 @@ __device__ __forceinline__ double placeOf(const Axis& a, double position) {
 
 __device__ __forceinline__ int firstOf(const Axis& a, double place) {
   if (a.nodes == 1 || !isfinite(place)) return 0;
-  const int first = (int)floor(place) - (WIDTH / 2 - 1), last = (int)(a.nodes - a.width);
+  const int first = (int)floor(place) - (int)(a.width - 1) / 2, last = (int)(a.nodes - a.width);
   return a.wraps ? first : first < 0 ? 0 : first > last ? last : first;
 }
 
@@ -68,6 +68,12 @@ __device__ __forceinline__ int nodeOf(const Axis& a, int node) {
   while (node < 0) node += nodes;
   while (node >= nodes) node -= nodes;
   return node;
+}
+
+// offsetOf returns the elements to node m of a stencil along an axis, or -1 if the own block lacks that node.
+__device__ __forceinline__ Index offsetOf(const Axis& a, int first, int m) {
+  const int node = nodeOf(a, first + m), inside = node - (int)a.lo;
+  return m < a.width && inside >= 0 && node < a.hi ? (inside & 31) * a.near + (inside >> 5) * a.far : -1;
 }
 
 template <class T> __device__ __forceinline__ T pick(int n, T first, T second, T third) {
@@ -98,9 +104,9 @@ __device__ __forceinline__ void gather(const Axis* axes, Index points, const Ent
     const Axis& a = axes[axis];
     if (axis == 0 && m == 0) numbers[p] = sorted ? sorted[entry].point : entry;
     const double place = sorted ? sorted[entry].place[axis] : placeOf(a, pick(axis, x, y, z)[entry * positionStep]);
-    const int first = firstOf(a, place), node = nodeOf(a, first + m), inside = node - (int)a.lo;
+    const int first = firstOf(a, place);
     weights[p][axis][m] = m < a.width ? weightOf(a, place, first, m) : 0;
-    offsets[p][axis][m] = m < a.width && inside >= 0 && node < a.hi ? (inside & 31) * a.near + (inside >> 5) * a.far : -1;
+    offsets[p][axis][m] = offsetOf(a, first, m);
   }
   __syncthreads();
 
@@ -150,6 +156,42 @@ gather_float32(const Axis* axes, Index points, const Entry* sorted, const double
                Index sources, const float* s0, const float* s1, const float* s2, Index sourcePitch,
                double* v0, double* v1, double* v2, Index valueStep, Index valuePitch) {
   gather(axes, points, sorted, x, y, z, positionStep, (int)sources, s0, s1, s2, sourcePitch, v0, v1, v2, valueStep, valuePitch);
+}
+
+// scatter is gather's transpose, with a thread for each point, i and j:
+//     targets[s][i, j, k] += wx[i] wy[j] wz[k] values[s][p]
+template <class Real>
+__device__ __forceinline__ void scatter(const Axis* axes, Index points, const double* x, const double* y, const double* z, Index positionStep,
+                                        int targets, Real* t0, Real* t1, Real* t2, const double* v0, const double* v1, const double* v2, Index valueStep) {
+  const Index thread = 1ll * blockIdx.x * blockDim.x + threadIdx.x, p = thread / (WIDTH * WIDTH);
+  if (p >= points) return;
+  Index line = 0;
+  double across = 1;
+  for (int axis = 0; axis < 2; axis++) {
+    const double place = placeOf(axes[axis], pick(axis, x, y, z)[p * positionStep]);
+    const int first = firstOf(axes[axis], place), m = (int)((axis ? thread / WIDTH : thread) % WIDTH);
+    const Index offset = offsetOf(axes[axis], first, m);
+    if (offset < 0) return;
+    line += offset, across *= weightOf(axes[axis], place, first, m);
+  }
+  const double place = placeOf(axes[2], z[p * positionStep]);
+  const int first = firstOf(axes[2], place);
+  for (int k = 0; k < WIDTH; k++) {
+    const Index plane = offsetOf(axes[2], first, k);
+    if (plane < 0) continue;
+    const double weight = across * weightOf(axes[2], place, first, k);
+    for (int s = 0; s < targets; s++) atomicAdd(&pick(s, t0, t1, t2)[line + plane], (Real)(weight * pick(s, v0, v1, v2)[p * valueStep]));
+  }
+}
+
+extern "C" __global__ void scatter_float64(const Axis* axes, Index points, const double* x, const double* y, const double* z, Index positionStep,
+                                           Index targets, double* t0, double* t1, double* t2, const double* v0, const double* v1, const double* v2, Index valueStep) {
+  scatter(axes, points, x, y, z, positionStep, (int)targets, t0, t1, t2, v0, v1, v2, valueStep);
+}
+
+extern "C" __global__ void scatter_float32(const Axis* axes, Index points, const double* x, const double* y, const double* z, Index positionStep,
+                                           Index targets, float* t0, float* t1, float* t2, const double* v0, const double* v1, const double* v2, Index valueStep) {
+  scatter(axes, points, x, y, z, positionStep, (int)targets, t0, t1, t2, v0, v1, v2, valueStep);
 }
 
 // tally, scan and arrange sort the points into bins of the own block. The bins run along x,
@@ -230,15 +272,16 @@ extern "C" __global__ void route(const Axis* axes, Index points, const double* x
   }
 }
 
-// collect is the Gatherer's Collect, with a thread for each value:
-//     to[c][numbers[e]] (+)= from[c][e]
-extern "C" __global__ void collect(Index entries, Index columns, const unsigned* numbers, Index add,
+// collect is the Gatherer's Collect and its Pick, with a thread for each value:
+//     to[c][numbers[e]] (+)= from[c][e],   or if it picks,   to[c][e] = from[c][numbers[e]]
+extern "C" __global__ void collect(Index entries, Index columns, const unsigned* numbers, Index add, Index picks,
                                    const double* f0, const double* f1, const double* f2, Index fromStep, Index fromPitch,
                                    double* t0, double* t1, double* t2, Index toStep, Index toPitch) {
   const Index value = 1ll * blockIdx.x * blockDim.x + threadIdx.x, entry = value / columns;
   if (entry >= entries) return;
   const int c = (int)(value % columns);
-  double& to = pick(c, t0, t1, t2)[numbers[entry] * toStep + blockIdx.y * toPitch];
-  const double from = pick(c, f0, f1, f2)[entry * fromStep + blockIdx.y * fromPitch];
+  const Index point = numbers[entry];
+  double& to = pick(c, t0, t1, t2)[(picks ? entry : point) * toStep + blockIdx.y * toPitch];
+  const double from = pick(c, f0, f1, f2)[(picks ? point : entry) * fromStep + blockIdx.y * fromPitch];
   to = add ? to + from : from;
 }

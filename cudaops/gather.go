@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/rankd/rankd/internal/device"
-	"github.com/rankd/rankd/internal/grid/decomp"
 	"github.com/rankd/rankd/internal/grid/mesh"
 )
 
@@ -27,7 +26,7 @@ type gatherer struct {
 	table  device.Buffer // three of the kernels' Axis, and then each Block
 	shares device.Buffer // of a stretched axis
 
-	gather, tally, scan, arrange, route, collect function
+	gather, scatter, tally, scan, arrange, route, collect function
 }
 
 func (g *gpu) PlanGather(spec *device.Gathering) (_ device.Gatherer, err error) {
@@ -43,32 +42,32 @@ func (g *gpu) PlanGather(spec *device.Gathering) (_ device.Gatherer, err error) 
 }
 
 func (p *gatherer) load() (err error) {
-	names := []string{"gather_" + p.Layout.Type.String(), "tally", "scan", "arrange", "route", "collect"}
-	for i, f := range []*function{&p.gather, &p.tally, &p.scan, &p.arrange, &p.route, &p.collect} {
+	names := []string{"gather_" + p.Layout.Type.String(), "scatter_" + p.Layout.Type.String(), "tally", "scan", "arrange", "route", "collect"}
+	for i, f := range []*function{&p.gather, &p.scatter, &p.tally, &p.scan, &p.arrange, &p.route, &p.collect} {
 		if *f, err = p.module.function(names[i]); err != nil {
 			return err
 		}
 	}
 	if shares := p.Rulers[mesh.StretchedAxis].Shares; shares != nil {
-		if p.shares, err = p.upload(shares); err != nil {
+		if p.shares, err = p.gpu.upload(shares); err != nil {
 			return err
 		}
 	}
-	p.table, err = p.upload(p.tableWords())
+	p.table, err = p.gpu.upload(p.tableWords())
 	return err
 }
 
 // upload returns a buffer that is the caller's to free, even on an error.
-func (p *gatherer) upload(numbers any) (device.Buffer, error) {
+func (g *gpu) upload(numbers any) (device.Buffer, error) {
 	data, err := binary.Append(nil, binary.LittleEndian, numbers)
 	if err != nil {
 		return nil, err
 	}
-	buffer, err := p.gpu.Alloc(len(data))
+	buffer, err := g.Alloc(len(data))
 	if err != nil {
 		return nil, err
 	}
-	return buffer, p.gpu.Write(device.All(buffer), data)
+	return buffer, g.Write(device.All(buffer), data)
 }
 
 func (p *gatherer) tableWords() (words []uint64) {
@@ -158,43 +157,28 @@ func (p *gatherer) Gather(values device.Columns, sources []device.Span, position
 	return p.gpu.launchEach(device.Chosen(sources[0].Buffer), p.gather, blocks, threads, arguments)
 }
 
+func (p *gatherer) Scatter(targets []device.Span, values, positions device.Columns) error {
+	arguments := appendStarts(appendWords(nil, int(base(p.table)), positions.Count), positions.Starts)
+	arguments = appendStarts(appendWords(arguments, positions.Step, len(targets)), targets)
+	arguments = appendWords(appendStarts(arguments, values.Starts), values.Step)
+	threads := positions.Count * mesh.StencilWidth * mesh.StencilWidth
+	return p.gpu.launch(p.scatter, (threads+pointThreads-1)/pointThreads, pointThreads, arguments)
+}
+
 func (p *gatherer) Route(counts device.Span, positions device.Columns, numbers, routed device.Span) error {
 	return p.launchOnPoints(p.route, positions, len(p.Blocks), int(start(counts)), int(start(numbers)), int(start(routed)))
 }
 
 func (p *gatherer) Collect(dst, src device.Columns, numbers device.Span, add bool) error {
-	arguments := appendColumns(appendColumns(appendWords(nil, src.Count, len(src.Starts), int(start(numbers)), oneIf(add)), src), dst)
-	blocks := (src.Count*len(src.Starts) + pointThreads - 1) / pointThreads
+	return p.launchCollect(src.Count, dst, src, int(start(numbers)), oneIf(add), 0)
+}
+
+func (p *gatherer) Pick(dst, src device.Columns, numbers device.Span) error {
+	return p.launchCollect(dst.Count, dst, src, int(start(numbers)), 0, 1)
+}
+
+func (p *gatherer) launchCollect(entries int, dst, src device.Columns, numbers, add, picks int) error {
+	arguments := appendColumns(appendColumns(appendWords(nil, entries, len(src.Starts), numbers, add, picks), src), dst)
+	blocks := (entries*len(src.Starts) + pointThreads - 1) / pointThreads
 	return p.gpu.launchEach(device.Chosen(dst.Starts[0].Buffer), p.collect, blocks, pointThreads, arguments)
 }
-
-type resampler struct {
-	gpu      *gpu
-	module   *moduleUse
-	function function
-}
-
-func (g *gpu) PlanResample(t device.Type) (_ device.Resampler, err error) {
-	r := &resampler{gpu: g}
-	if r.module, err = g.useModule(interpolationSource()); err != nil {
-		return nil, err
-	}
-	if r.function, err = r.module.function("resample_" + t.String()); err != nil {
-		r.Close()
-		return nil, err
-	}
-	return r, nil
-}
-
-func (r *resampler) Resample(dst, src device.View, axis int, table device.Span) error {
-	along := src.Stride[axis]
-	src.Stride[axis] = 0
-	arguments := appendWords(appendWords(nil, dst.Shape[:]...), axis, int(start(table)))
-	for _, v := range []device.View{dst, src} {
-		arguments = appendWords(appendWords(arguments, int(base(v.Buffer))+v.Offset*v.Type.Size()), v.Stride[:]...)
-	}
-	blocks := (decomp.Whole(dst.Shape).Count() + pointThreads - 1) / pointThreads
-	return r.gpu.launch(r.function, blocks, pointThreads, appendWords(arguments, along))
-}
-
-func (r *resampler) Close() { r.gpu.retire(r.module) }

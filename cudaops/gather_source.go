@@ -14,6 +14,9 @@ var gatherText string
 //go:embed resample.cu
 var resampleText string
 
+//go:embed lookup.cu
+var lookupText string
+
 const (
 	pointsInBlock = 8
 	// Points are sorted into so many bins of a block, whose strips have binsInStrip along y.
@@ -21,7 +24,7 @@ const (
 	scanThreads                      = 1024
 )
 
-// interpolationSource has the kernels of gathers and of resampling.
+// interpolationSource has the kernels of gathers, resampling and lookups.
 func interpolationSource() string {
 	return fmt.Sprintf(`#define WIDTH %d
 #define NODE_TOLERANCE %v
@@ -33,5 +36,5 @@ func interpolationSource() string {
 #define STRIP %d
 #define SCAN_THREADS %d
 #line 1
-%s`, mesh.StencilWidth, mesh.NodeTolerance, pointsInBlock, device.MostGathered, binsX, binsY, binsZ, binsInStrip, scanThreads, gatherText+resampleText)
+%s`, mesh.StencilWidth, mesh.NodeTolerance, pointsInBlock, device.MostGathered, binsX, binsY, binsZ, binsInStrip, scanThreads, gatherText+resampleText+lookupText)
 }

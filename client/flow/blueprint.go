@@ -13,6 +13,7 @@ type blueprint struct {
 	scheme   integrator
 	dataType client.DataType
 	isMember bool // of an ensemble, whose programs hold no number in which members may differ
+	lattice  *bodyLattice
 }
 
 // newBlueprint takes a valid case.
@@ -24,18 +25,17 @@ func newBlueprint(c *Case, dataType client.DataType) (blueprint, error) {
 	if err != nil {
 		return blueprint{}, err
 	}
-	return blueprint{physics: p, settings: *c, scheme: newIntegrator(c.Integrator, p.evolving()), dataType: dataType}, nil
+	return blueprint{physics: p, settings: *c, scheme: newIntegrator(c.Integrator, p.evolving()), dataType: dataType, lattice: &bodyLattice{}}, nil
 }
 
 // withCase returns the blueprint of another valid case, as a member if this one is.
 func (b *blueprint) withCase(c *Case) (blueprint, error) {
-	if !b.isMember {
-		return newBlueprint(c, b.dataType)
+	compiled := *c
+	if b.isMember {
+		compiled.Seed, compiled.BoundaryLayer.Seed = seedInScalars, 0
 	}
-	unseeded := *c
-	unseeded.Seed, unseeded.BoundaryLayer.Seed = seedInScalars, 0
-	next, err := newBlueprint(&unseeded, b.dataType)
-	next.settings, next.isMember = *c, true
+	next, err := newBlueprint(&compiled, b.dataType)
+	next.settings, next.isMember, next.lattice = *c, b.isMember, b.lattice
 	return next, err
 }
 
@@ -130,7 +130,7 @@ func (b *blueprint) initialise() []client.Operation {
 	for name := range values {
 		needed[name] = true
 	}
-	operations := equations(inTurn(merged(b.definitions, values), needed)...)
+	operations := append(b.lookUpBody(distanceField, timeScalar), equations(inTurn(merged(b.definitions, values), needed)...)...)
 	if b.needsWidths() {
 		operations = append(operations, measureWidths())
 	}

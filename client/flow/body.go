@@ -49,6 +49,7 @@ type solid struct {
 	isPresent  bool
 	hasSurface bool
 	distance   string // empty if it comes from a file
+	motion     Terms  // of a file's body that travels
 	velocity   Vector
 	// shortestWave is the size of the second derivative's largest symbol, times h².
 	shortestWave float64
@@ -58,6 +59,7 @@ func (c *Case) solid() solid {
 	s := solid{isPresent: c.ImmersedBoundary, hasSurface: c.ImmersedBoundary && c.Surface.isGiven()}
 	if schemes, err := c.schemes(); err == nil && s.hasSurface {
 		s.distance, s.velocity, s.shortestWave = c.Surface.Distance, c.Surface.Velocity, shortestWave(schemes)
+		s.motion = c.Surface.motion()
 	}
 	return s
 }
@@ -65,7 +67,7 @@ func (c *Case) solid() solid {
 func shortestWave(schemes compact.Set) float64 { return schemes.D2.LargestSymbol(2) }
 
 func (s solid) expressions() Terms {
-	return merged(s.velocity.Terms(), group{distanceField}.given([]string{s.distance}))
+	return merged(s.velocity.Terms(), s.motion, group{distanceField}.given([]string{s.distance}))
 }
 
 // velocities has a text for each component.
@@ -102,16 +104,23 @@ func (p *physics) bodyScalars() client.Scalars {
 			scalars[name] = 0
 		}
 	}
+	if p.body.travels() {
+		for _, name := range append(sortedNames(p.body.motion), mapScalars()...) {
+			scalars[name] = 0
+		}
+	}
 	return scalars
 }
 
-// distanceWords returns the names that the distance reads, also through definitions.
-func (p *physics) distanceWords() map[string]bool { return p.wordsBehind(Terms{"": p.body.distance}) }
+// distanceWords returns the names that the distance or the motion reads, also through definitions.
+func (p *physics) distanceWords() map[string]bool {
+	return p.wordsBehind(Terms{"": p.body.distance}, p.body.motion)
+}
 
 // bodyMoves reports whether the distance may change within a step.
 func (p *physics) bodyMoves() bool {
 	if p.body.distance == "" {
-		return false
+		return p.body.travels()
 	}
 	changing := slices.Concat(clockScalars(), group{dtScalar, viscosityScalar}, p.fieldNames)
 	for _, action := range slices.Concat(p.beforeStep, p.beforeStage) {
@@ -122,7 +131,7 @@ func (p *physics) bodyMoves() bool {
 
 // bodyChangesTo returns the scalars that make the body follow another blueprint's parameters.
 func (p *physics) bodyChangesTo(next *physics) client.Scalars {
-	for name := range p.distanceWords() {
+	for name := range p.wordsBehind(Terms{"": p.body.distance}) {
 		if p.parameters[name] != next.parameters[name] {
 			return client.Scalars{isSteeredScalar: 1}
 		}
@@ -171,9 +180,9 @@ func (p *physics) shapeBody() client.Stage {
 	return client.Stage{client.Set(maskField, p.fluidShare()), client.Set(gripField, p.grip())}
 }
 
-// placeBody evaluates the distance with other values for some names, and what follows from it.
-func (p *physics) placeBody(values Terms) []client.Stage {
-	return p.placeBodyBy(p.body.distance, values)
+// placeBody sets the distance at a time, and what follows from it. It needs lookUpBody first.
+func (p *physics) placeBody(time string) []client.Stage {
+	return p.placeBodyBy(cmp.Or(p.body.distance, gripField), Terms{timeScalar: time})
 }
 
 func (p *physics) placeBodyBy(formula string, values Terms) []client.Stage {
@@ -214,7 +223,11 @@ func (s *Simulation) checkFirstDistance() error {
 		if m.scalars[isUndefinedScalar] == 0 {
 			continue
 		}
-		err := &InputError{Message: "body_distance is NaN or infinite at some vertices; look for a root of a negative number, or a division by 0"}
+		cause := "body_distance is NaN or infinite at some vertices"
+		if s.body.travels() {
+			cause = "body_displacement or body_turn is not finite at the start"
+		}
+		err := &InputError{Message: cause + "; look for a root of a negative number, or a division by 0"}
 		if s.members != nil {
 			return ofMember(number, err)
 		}

@@ -34,7 +34,7 @@ func (b *blueprint) advance(stage int) []client.Stage {
 		update = append(b.keepInside(), update...)
 	}
 	if b.bodyMoves() {
-		update = append(update, b.placeBody(Terms{timeScalar: reachedTimeScalar})...)
+		update = append(update, b.placeBody(reachedTimeScalar)...)
 	}
 	defining, own := b.bodyVelocityAt(reachedTimeScalar)
 	return slices.Concat(

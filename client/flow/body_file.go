@@ -54,7 +54,7 @@ func (s *SurfaceSettings) fileError(err error) error {
 
 // readSurface returns that of the case's file in its place, or nil if none is needed.
 func (s *SurfaceSettings) readSurface(place *placement) (*surface.Surface, error) {
-	if s.File == "" || place.restores && !place.remeshes || place.readBody == nil {
+	if s.File == "" || place.restores && !place.remeshes && !s.travels() || place.readBody == nil {
 		return nil, nil
 	}
 	content, err := place.readBody(s.File)
@@ -75,7 +75,7 @@ func (s *SurfaceSettings) readSurface(place *placement) (*surface.Surface, error
 // uploadDistances sends those near the surface, a few planes at a time.
 func (s *Simulation) uploadDistances(ctx context.Context, shape *surface.Surface) error {
 	const batchPoints = 1 << 22
-	if shape == nil {
+	if shape == nil || s.body.travels() {
 		return nil
 	}
 	settings, field, extent := &s.settings.Surface, s.fields[distanceField], shape.Extent()

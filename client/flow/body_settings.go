@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rankd/rankd/client/flow/internal/casefile"
 )
@@ -18,9 +19,16 @@ type SurfaceSettings struct {
 	Scale    float64    // body_scale; 0 means 1
 	Rotation [3]float64 // body_rotation, in degrees
 	Position [3]float64 // body_position
+	// These move the file's body from there, as expressions of t and parameters.
+	Displacement Vector // body_displacement
+	Turn         Vector // body_turn: degrees about x, y and z through Position, in that order
 }
 
 func (s *SurfaceSettings) isGiven() bool { return s.Distance != "" || s.File != "" }
+
+func (s *SurfaceSettings) travels() bool {
+	return s.File != "" && (s.Displacement != Vector{} || s.Turn != Vector{})
+}
 
 func (s *SurfaceSettings) keys() []casefile.Key {
 	return []casefile.Key{
@@ -30,6 +38,8 @@ func (s *SurfaceSettings) keys() []casefile.Key {
 		casefile.OptionalSize("body_scale", "body_scale", &s.Scale),
 		{Name: "body_rotation", Wire: "body_rotation", Whole: true, Field: &s.Rotation},
 		{Name: "body_position", Wire: "body_position", Whole: true, Field: &s.Position},
+		{Name: "body_displacement", Wire: "body_displacement", Field: &s.Displacement},
+		{Name: "body_turn", Wire: "body_turn", Field: &s.Turn},
 	}
 }
 
@@ -48,7 +58,10 @@ func (cs *caseSettings) checkBody(c *Case) {
 	if s.Velocity != (Vector{}) && !s.isGiven() {
 		cs.ReportAt(customGroup, "body_velocity", "needs body_distance or body_file; a mask is always at rest")
 	}
-	placing := map[string]bool{"body_scale": s.Scale != 0, "body_rotation": s.Rotation != [3]float64{}, "body_position": s.Position != [3]float64{}}
+	placing := map[string]bool{
+		"body_scale": s.Scale != 0, "body_rotation": s.Rotation != [3]float64{}, "body_position": s.Position != [3]float64{},
+		"body_displacement": s.Displacement != Vector{}, "body_turn": s.Turn != Vector{},
+	}
 	for _, key := range sortedNames(placing) {
 		if placing[key] && s.File == "" {
 			cs.ReportAt(customGroup, key, "has no effect without body_file")
@@ -62,13 +75,16 @@ func (cs *caseSettings) checkBody(c *Case) {
 // checkBodyFormulas refuses a body that would depend on itself, or move without its fluid.
 func (b *blueprint) checkBodyFormulas() error {
 	words := b.distanceWords()
+	varying := slices.Concat(strings.Fields("x y z i j k xc yc zc gy"), velocity(), b.fieldNames, b.bodyFields(), b.settings.vocabulary(b.physics).operators)
 	switch {
+	case b.body.travels() && anyIn(varying, words):
+		return errors.New("body_displacement and body_turn move the body as a whole, so they cannot read a position or a field")
 	case anyIn(slices.Concat(velocity(), b.bodyFields()), words):
 		return errors.New("body_distance cannot read the velocity, ibm or itself")
 	case anyIn(b.evolving(), b.wordsBehind(b.body.velocity.Terms())):
 		return errors.New("body_velocity cannot read the fluid's velocity, or any other field that evolves")
 	case anyIn(clockScalars(), words) && b.body.velocity == Vector{}:
-		return errors.New("body_distance changes with time, so body_velocity must give the velocity of the body's points")
+		return errors.New("the body's place changes with time, so body_velocity must give the velocity of the body's points")
 	}
 	withinStep := *b.physics
 	withinStep.beforeStep = nil

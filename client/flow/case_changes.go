@@ -59,6 +59,6 @@ func (c *Case) changesFrom(stored *Case) (notes []string, err error) {
 func isOfMesh(key casefile.Key) bool { return key.Group == domainGroup && key.Name != "nproc_dir" }
 
 func decidesFields(key casefile.Key) bool {
-	const names = "n_species ibm_on body ibm_centre ibm_radius body_distance body_file body_scale body_rotation body_position"
+	const names = "n_species ibm_on body ibm_centre ibm_radius body_distance body_file body_scale body_rotation body_position body_displacement body_turn"
 	return slices.Contains(strings.Fields(names), key.Name)
 }

@@ -136,6 +136,9 @@ func (s *Simulation) writeCheckpoint(ctx context.Context, scalars client.Scalars
 	} else if kind == KeptCheckpoint {
 		s.keptSteps = append(s.keptSteps, s.step)
 	}
+	if err := s.arrangeTracers(ctx, s.tracers); err != nil {
+		return "", err
+	}
 	settings := s.settings.Checkpoints
 	spec := client.CheckpointSpec{Prefix: settings.Series(s.folder), Step: s.step, Time: s.time, Fields: client.Fields{}, Tracers: s.savedTracers()}
 	if kind != KeptCheckpoint {

@@ -226,7 +226,7 @@ func (cs *caseSettings) checkPhysics(c *Case) {
 		cs.Reportf(cs.LineOf("initial_velocity", "initial_species", "body"), "%v", err)
 	}
 	if err := b.checkBodyFormulas(); err != nil {
-		cs.Reportf(cs.LineOf("body_distance", "body_velocity", "forcing"), "%v", err)
+		cs.Reportf(cs.LineOf("body_distance", "body_displacement", "body_turn", "body_velocity", "forcing"), "%v", err)
 	}
 	if !cs.isStored {
 		cs.checkDrive(&b)

@@ -127,8 +127,8 @@ func (c *Case) Notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("the case does not describe the whole body: using a cylinder of radius %v at (%v, %v); ibm_radius and ibm_centre change it",
 			radius, centre[0], centre[1]))
 	}
-	if c.Surface.File != "" && c.Surface.Velocity != (Vector{}) {
-		notes = append(notes, "body_velocity slides the surface of body_file, but its shape stays in place; a body that travels needs body_distance")
+	if c.Surface.File != "" && c.Surface.Velocity != (Vector{}) && !c.Surface.travels() {
+		notes = append(notes, "body_velocity slides the surface of body_file, but its shape stays in place; body_displacement and body_turn move it")
 	}
 	return slices.Concat(notes, c.idleNotes(), c.idleParameters())
 }

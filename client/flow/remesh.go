@@ -92,7 +92,8 @@ func (s *Simulation) loadRemeshed(ctx context.Context, from *saved, before *blue
 		operations = equations(client.Stage{client.Set(maskField, maskField+" >= 0.5")})
 	}
 	if s.bodyMoves() {
-		operations = equations(s.placeBody(Terms{timeScalar: fmt.Sprint(from.Time)})...)
+		time := fmt.Sprint(from.Time)
+		operations = append(s.lookUpBody(gripField, time), equations(s.placeBody(time)...)...)
 	}
 	// The step program's watches answer this, and so measure the new velocity.
 	operations = slices.Concat(operations, s.balanceFluxes(velocity()), project(velocity(), ""))

@@ -217,6 +217,9 @@ func (s *Simulation) advance(ctx context.Context, steps int, withOutput bool) er
 	if s.diverged != nil {
 		return s.diverged
 	}
+	if err := s.migrateTracers(ctx, steps); err != nil {
+		return err
+	}
 	run := client.Run{Iterations: steps, StopIf: divergedAtScalar}
 	run.Set = merged(s.samplingScalars(withOutput && s.nextStepsAreSampled()), s.monitoringScalars(withOutput))
 	if withOutput && s.rowsInStep() {

@@ -228,7 +228,10 @@ func (s *Simulation) checkMemory(ctx context.Context) error {
 }
 
 func (s *Simulation) setUp(ctx context.Context, stored tracerShape, shape *surface.Surface) error {
-	err := cmp.Or(s.checkMemory(ctx), s.checkStable())
+	err := s.sendLattice(ctx, shape)
+	if err == nil {
+		err = cmp.Or(s.checkMemory(ctx), s.checkStable())
+	}
 	if err != nil {
 		return err
 	}
@@ -325,7 +328,7 @@ func (s *Simulation) Close(ctx context.Context) error {
 	for _, state := range s.liveStates() {
 		err = errors.Join(err, state.tracers.free(freeing))
 	}
-	return errors.Join(err, s.tracers.free(freeing), s.grid.Free(freeing))
+	return errors.Join(err, s.tracers.free(freeing), s.grid.Free(freeing), s.lattice.free(freeing))
 }
 
 // afterCancellation returns a context for work that must not be left half done.

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,12 +17,13 @@ type tracerShape struct {
 	hasInertia bool // whether any has a response time
 }
 
-// tracerSet holds tracers in fields of count by 1 by 1 points, so each keeps its number and its
-// rank wherever it goes. That grid has the flow's extent. A nil set has no tracers.
+// tracerSet holds tracers in fields of count by 1 by 1 points. That grid has the flow's extent.
+// A nil set has no tracers.
 type tracerSet struct {
 	tracerShape
 	grid   *client.Grid
 	fields client.Fields
+	migration
 }
 
 func (t *tracerSet) shape() tracerShape {
@@ -125,6 +127,9 @@ func (s *Simulation) copyTracers(ctx context.Context, to, from *tracerSet) error
 	if to == nil {
 		return nil
 	}
+	if err := cmp.Or(s.arrangeTracers(ctx, to), s.arrangeTracers(ctx, from)); err != nil {
+		return err
+	}
 	program := client.ProgramSpec{Fields: client.Fields{}}
 	for _, name := range s.tracerState(to.tracerShape) {
 		program.Fields["to_"+name], program.Fields["from_"+name] = to.fields[name], from.fields[name]
@@ -134,7 +139,7 @@ func (s *Simulation) copyTracers(ctx context.Context, to, from *tracerSet) error
 	return err
 }
 
-// savedTracers returns the fields that a checkpoint holds.
+// savedTracers returns the fields that a checkpoint holds, once they are arranged.
 func (s *Simulation) savedTracers() client.Fields {
 	if s.tracers == nil {
 		return nil
@@ -147,6 +152,9 @@ func (s *Simulation) observeTracers(ctx context.Context) (client.Fields, error) 
 	t := s.tracers
 	if t == nil {
 		return nil, nil
+	}
+	if err := s.arrangeTracers(ctx, t); err != nil {
+		return nil, err
 	}
 	seen, operations := t.only(slices.Concat(tracerPosition(), tracerLaps(), group{leftField})), []client.Operation{sampleAt(0, tracerPosition())}
 	if t.hasInertia {

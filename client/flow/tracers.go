@@ -119,6 +119,9 @@ func (s *Simulation) AddTracers(ctx context.Context, r Release) error {
 
 // fillTracers gives a larger set the present tracers, and then some values.
 func (s *Simulation) fillTracers(ctx context.Context, all *tracerSet, added map[string][]float64) error {
+	if err := s.arrangeTracers(ctx, s.tracers); err != nil {
+		return err
+	}
 	present := s.savedTracers()
 	for _, name := range s.tracerState(all.tracerShape) {
 		values := make([]float64, all.count)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"google.golang.org/grpc/codes"
 
 	"github.com/rankd/rankd/client"
@@ -98,7 +99,7 @@ func (r *rig) pointFields(positions []position, outputs ...string) {
 	own.outputs(outputs...)
 }
 
-func TestSamplesProbesAndGathersEqualNevillesScheme(t *testing.T) {
+func TestSamplesProbesGathersAndScattersEqualNevillesScheme(t *testing.T) {
 	t.Parallel()
 	small := gridOf(point{7, 6, 5})
 	for _, tc := range []struct {
@@ -135,6 +136,18 @@ func TestSamplesProbesAndGathersEqualNevillesScheme(t *testing.T) {
 			}
 			for name, value := range scalars {
 				compareNumber(t, "the probe "+name, value, wanted[name[:1]].values[name[1]-'0'], 1e-11)
+			}
+
+			// For a transpose, f . scatter(v) = gather(f) . v, with any f and v.
+			before, spread := map[string]array{}, []string{"sb", "sc", "sd", "sa"}
+			for _, name := range spread {
+				before[name] = r.random(name)
+			}
+			r.execute(nil, client.Scatter(spread, targets, [3]string{"px", "py", "pz"}))
+			for i, name := range spread {
+				added := r.read(name).plus(-1, before[name])
+				compareNumber(t, "the product with "+name, floats.Dot(r.read(name[1:]).values, added.values),
+					floats.Dot(wanted[name[1:]].values, wanted[sources[i]].values), map[bool]float64{true: 1e-4, false: 1e-10}[tc.dataType == client.Float32])
 			}
 		})
 	}

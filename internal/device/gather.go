@@ -17,6 +17,8 @@ type Interpolator interface {
 	PlanGather(*Gathering) (Gatherer, error)
 	// PlanResample prepares resamplings of a real type.
 	PlanResample(Type) (Resampler, error)
+	// PlanLookup prepares lookups. The caller does not change them afterwards.
+	PlanLookup(*Lookup) (TableReader, error)
 }
 
 // Gathering describes real sources that lie alike, and their blocks on all ranks.
@@ -60,6 +62,8 @@ type Gatherer interface {
 	// that comes from the own block. A point's values do not depend on the other points.
 	// The sources and the values may be Copies. work is empty, or has WorkBytes.
 	Gather(values Columns, sources []Span, positions Columns, work Span) error
+	// Scatter is the transpose of Gather: it adds a column of values to each target's own block.
+	Scatter(targets []Span, values, positions Columns) error
 	// Route adds to the count of each block the points whose stencils reach it. Unless
 	// numbers is empty, each such point also takes the entry that the count stood at: it
 	// leaves its number there in numbers, and its interleaved position in routed.
@@ -67,6 +71,8 @@ type Gatherer interface {
 	// Collect sets, or with add increases, point numbers[e] of dst from point e of src.
 	// The numbers differ. dst and src may be Copies.
 	Collect(dst, src Columns, numbers Span, add bool) error
+	// Pick sets point e of dst from point numbers[e] of src.
+	Pick(dst, src Columns, numbers Span) error
 	Close()
 }
 
@@ -78,5 +84,26 @@ type Resampler interface {
 	// Resample sets each point of dst to a weighted sum of points on the same line of src. Neither has
 	// Groups. The float64 table has a row for each index of dst along the axis: the weights, then their indices.
 	Resample(dst, src View, axis int, table Span) error
+	Close()
+}
+
+// MapScalars is the size of a Lookup's map: an anchor a, and then each row of a matrix M.
+const MapScalars = 12
+
+// Lookup describes a block whose point at x takes the value of a float32 table at M (x - a)
+// nodes from the table's middle, by trilinear interpolation.
+type Lookup struct {
+	Type        Type         // of the block, which is real and dense
+	Coordinates [3][]float64 // of its points
+	Periods     [3]float64   // within half of which x - a is taken; 0 for none
+	Nodes       [3]int
+	Beyond      float64         // the value more than half a node outside the table
+	Slots       [MapScalars]int // of the map, among some float64 scalars
+}
+
+// TableReader is a planned Lookup.
+type TableReader interface {
+	// Look fills dst, with NaN if the map has one. dst and scalars may be Copies.
+	Look(dst, table, scalars Span) error
 	Close()
 }

@@ -31,6 +31,17 @@ func (c *compiler) operandsOf(operation *pb.Operation) (reads, writes []string, 
 		return from(kind.Regrid.GetSource(), kind.Regrid.GetTarget())
 	case *pb.Operation_Gather:
 		return slices.Concat(kind.Gather.GetSources(), kind.Gather.GetPositions()), kind.Gather.GetTargets(), true
+	case *pb.Operation_Scatter:
+		targets := kind.Scatter.GetTargets()
+		return slices.Concat(kind.Scatter.GetSources(), kind.Scatter.GetPositions(), targets), targets, true
+	case *pb.Operation_Migrate:
+		names := slices.Concat(kind.Migrate.GetPositions(), kind.Migrate.GetCarried())
+		return names, names, true
+	case *pb.Operation_Arrange:
+		names := append([]string{kind.Arrange.GetNumbers()}, kind.Arrange.GetCarried()...)
+		return names, names, true
+	case *pb.Operation_Lookup:
+		return kind.Lookup.GetMap(), []string{kind.Lookup.GetTarget()}, true
 	case *pb.Operation_Probe:
 		return kind.Probe.GetSources(), kind.Probe.GetScalars(), true
 	case *pb.Operation_ShiftBlend:

@@ -314,6 +314,14 @@ func (c *compiler) check(operation *pb.Operation) ([]build, error) {
 		return c.average(kind.Average)
 	case *pb.Operation_Gather:
 		return c.gather(kind.Gather)
+	case *pb.Operation_Scatter:
+		return c.scatter(kind.Scatter)
+	case *pb.Operation_Migrate:
+		return c.migrate(kind.Migrate)
+	case *pb.Operation_Arrange:
+		return c.arrange(kind.Arrange)
+	case *pb.Operation_Lookup:
+		return c.lookUpTable(kind.Lookup)
 	case *pb.Operation_Probe:
 		return c.probe(kind.Probe)
 	case *pb.Operation_Regrid:

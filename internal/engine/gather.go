@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -15,32 +14,13 @@ import (
 const maxGatheredPoints = 1 << 30
 
 func (c *compiler) gather(m *pb.Gather) ([]build, error) {
-	if err := c.program.grid.refuseMembers("a gather"); err != nil {
-		return nil, err
+	sources, targets, positions, err := c.pointOperands(m.GetSources(), m.GetTargets(), m.GetPositions())
+	if err == nil {
+		err = checkTargets(m.GetTargets(), targets, sources, positions)
 	}
-	sources, err := c.interpolated(m.GetSources())
 	if err != nil {
 		return nil, err
 	}
-	if len(m.GetPositions()) != 3 || len(m.GetTargets()) != len(sources) {
-		return nil, fmt.Errorf("it has %d positions, and %d targets for %d sources; give x, y and z, and a target for each source",
-			len(m.GetPositions()), len(m.GetTargets()), len(sources))
-	}
-	names := slices.Concat(m.GetTargets(), m.GetPositions())
-	ofPoints, err := c.twins(names...)
-	if err != nil {
-		return nil, err
-	}
-	targets, positions := ofPoints[:len(sources)], ofPoints[len(sources):]
-	if err := cmp.Or(checkHoldsPoints(names[0], targets[0]), checkDistinct(names, targets)); err != nil {
-		return nil, err
-	}
-	for i, target := range targets {
-		if slices.Contains(sources, target) || slices.Contains(positions, target) {
-			return nil, fmt.Errorf("%q is a target, so it cannot also be a source or a position", names[i])
-		}
-	}
-	c.touchAll(ofPoints...)
 	infer := func(before []traits.Traits) outcome {
 		o := choosingStaggerings(before[len(targets):])
 		o.after = make([]traits.Traits, len(targets))
@@ -52,9 +32,39 @@ func (c *compiler) gather(m *pb.Gather) ([]build, error) {
 	return c.replacing(builds, targets...), err
 }
 
+// pointOperands looks up those of a Gather or a Scatter: fields on a mesh, their values at the points, and the positions.
+func (c *compiler) pointOperands(meshNames, valueNames, positionNames []string) (onMesh, values, positions []*field, err error) {
+	if err := c.program.grid.refuseMembers("a gather or a scatter"); err != nil {
+		return nil, nil, nil, err
+	}
+	if onMesh, err = c.interpolated(meshNames); err != nil {
+		return nil, nil, nil, err
+	}
+	if len(positionNames) != 3 || len(valueNames) != len(onMesh) {
+		return nil, nil, nil, fmt.Errorf("it has %d positions, and %d fields of points for %d on the mesh; give x, y and z, and a target for each source",
+			len(positionNames), len(valueNames), len(onMesh))
+	}
+	names := slices.Concat(valueNames, positionNames)
+	ofPoints, err := c.twins(names...)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	c.touchAll(ofPoints...)
+	return onMesh, ofPoints[:len(onMesh)], ofPoints[len(onMesh):], checkHoldsPoints(names[0], ofPoints[0])
+}
+
+func checkTargets(names []string, targets, sources, positions []*field) error {
+	for i, target := range targets {
+		if slices.Contains(sources, target) || slices.Contains(positions, target) {
+			return fmt.Errorf("%q is a target, so it cannot also be a source or a position", names[i])
+		}
+	}
+	return checkDistinct(names, targets)
+}
+
 func checkHoldsPoints(name string, f *field) error {
 	if f.Type != device.Float64 || f.spans != allAxes() || f.Format != layout.Default() {
-		return fmt.Errorf("%q is %v, but positions and targets are whole float64 fields with the default storage", name, f)
+		return fmt.Errorf("%q is %v, but the fields of points are whole float64 fields with the default storage", name, f)
 	}
 	if points := largestBlock(f); points > maxGatheredPoints {
 		return fmt.Errorf("%q has %d points on one rank; the limit is %d", name, points, maxGatheredPoints)
@@ -83,21 +93,26 @@ func (c *compiler) buildGather(targets, sources, positions []*field, choice stri
 	if err != nil {
 		return nil, err
 	}
+	if c.comm.Size() > 1 {
+		post := c.newPost(sources[0].grid, interpolants[0], largestBlock(positions[0]))
+		return eachInterpolant(interpolants, post.gather, targets, positions), nil
+	}
 	p, workBytes := c.program, interpolants[0].WorkBytes(positions[0].box.Count())
+	c.reserve(workBytes)
 	gather := func(in *interpolant, values, at device.Columns) error {
 		return in.gather(values, at, p.scratch.Slice(0, workBytes))
 	}
-	if c.comm.Size() > 1 {
-		post := c.newPost(sources[0].grid, interpolants[0], largestBlock(positions[0]))
-		gather, workBytes = post.gather, post.scratchBytes
-	}
-	c.reserve(workBytes)
+	return eachInterpolant(interpolants, gather, targets, positions), nil
+}
+
+// eachInterpolant returns the step that gives each its own columns of the points' values.
+func eachInterpolant(all []*interpolant, do func(in *interpolant, values, positions device.Columns) error, values, positions []*field) func() error {
 	return func() error {
-		for _, in := range interpolants {
-			if err := gather(in, in.own(columnsOf(targets)), columnsOf(positions)); err != nil {
+		for _, in := range all {
+			if err := do(in, in.own(columnsOf(values)), columnsOf(positions)); err != nil {
 				return err
 			}
 		}
 		return nil
-	}, nil
+	}
 }

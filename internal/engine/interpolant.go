@@ -113,14 +113,23 @@ func checkInterpolable(f *field) error {
 	return checkHasPlaces(f)
 }
 
-// gather fills a column for each of its sources.
-func (in *interpolant) gather(values, positions device.Columns, work device.Span) error {
+func (in *interpolant) spans() []device.Span {
 	spans := make([]device.Span, len(in.sources))
 	for i, source := range in.sources {
 		data, skipped := source.field.data, source.part*source.field.Type.Real().Size()
 		spans[i] = data.Slice(skipped, data.Bytes-skipped)
 	}
-	return in.Gather(values, spans, positions, work)
+	return spans
+}
+
+// gather fills a column for each of its sources.
+func (in *interpolant) gather(values, positions device.Columns, work device.Span) error {
+	return in.Gather(values, in.spans(), positions, work)
+}
+
+// scatter adds a column to each of its sources.
+func (in *interpolant) scatter(values, positions device.Columns) error {
+	return in.Scatter(in.spans(), values, positions)
 }
 
 // own returns its columns among those of all the operation's sources.

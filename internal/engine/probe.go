@@ -12,10 +12,10 @@ import (
 	pb "github.com/rankd/rankd/proto/rankd/v1"
 )
 
-// interpolated looks up the sources of a Gather or a Probe.
+// interpolated looks up the fields on the mesh of a Gather, a Scatter or a Probe.
 func (c *compiler) interpolated(names []string) ([]*field, error) {
 	if len(names) < 1 || len(names) > maxHaloFields {
-		return nil, fmt.Errorf("it takes 1 to %d sources, not %d", maxHaloFields, len(names))
+		return nil, fmt.Errorf("it takes 1 to %d fields on the mesh, not %d", maxHaloFields, len(names))
 	}
 	sources, err := c.twins(names...)
 	if err != nil {

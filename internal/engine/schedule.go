@@ -121,8 +121,11 @@ func (c *compiler) wordsOf(operation *pb.Operation) (words float64) {
 		return float64(poisson.Words(c.mover(g), &g.Grid, c.program.fields[kind.Poisson.GetSource()].Type, c.policy))
 	case *pb.Operation_ShiftBlend:
 		return 3 * float64(len(kind.ShiftBlend.GetWeights())) / float64(c.program.fields[kind.ShiftBlend.GetField()].grid.Shape[0])
-	case *pb.Operation_Rotate, *pb.Operation_Halo, *pb.Operation_Export, *pb.Operation_Import, *pb.Operation_Gather, *pb.Operation_Probe:
+	case *pb.Operation_Rotate, *pb.Operation_Halo, *pb.Operation_Export, *pb.Operation_Import,
+		*pb.Operation_Gather, *pb.Operation_Scatter, *pb.Operation_Probe, *pb.Operation_Migrate, *pb.Operation_Arrange:
 		return 0
+	case *pb.Operation_Lookup:
+		return 1
 	}
 	reads, writes, _ := c.operandsOf(operation)
 	for _, name := range slices.Concat(reads, writes) {

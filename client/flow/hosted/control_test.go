@@ -155,6 +155,7 @@ func TestControlStepsAndRewindsLeaveTheMemoryAsItWas(t *testing.T) {
 		episodes, steps = 1000, 100
 	}
 	const mostGrowth = 128 << 10
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2)) // Go's own caches fill with about 20 KiB for each core
 	for name, vary := range map[string][]string{"single": nil, "ensemble": {"seed=1..3"}} {
 		t.Run(name, func(t *testing.T) {
 			p := newPlant(t, vary...)

@@ -57,6 +57,14 @@ func (g gatherer[T]) appendTaps(taps []tap, axis int, position float64) []tap {
 	return taps
 }
 
+// stencil returns the taps of the position at an index of some columns.
+func (g gatherer[T]) stencil(room *[3][mesh.StencilWidth]tap, coordinates [][]float64, index int) (taps [3][]tap) {
+	for axis := range taps {
+		taps[axis] = g.appendTaps(room[axis][:0], axis, coordinates[axis][index])
+	}
+	return taps
+}
+
 func (g gatherer[T]) Gather(values device.Columns, sources []device.Span, positions device.Columns, _ device.Span) error {
 	coordinates := columnsOf(positions, 0)
 	for member := range device.Chosen(sources[0].Buffer) {
@@ -66,10 +74,7 @@ func (g gatherer[T]) Gather(values device.Columns, sources []device.Span, positi
 		}
 		err := g.team.Run(positions.Count, positions.Count*stencilPoints, func(_, point int) {
 			var room [3][mesh.StencilWidth]tap
-			var taps [3][]tap
-			for axis := range taps {
-				taps[axis] = g.appendTaps(room[axis][:0], axis, coordinates[axis][point*positions.Step])
-			}
+			taps := g.stencil(&room, coordinates, point*positions.Step)
 			for c, field := range fields {
 				results[c][point*values.Step] = weigh(field, &taps)
 			}
@@ -119,6 +124,30 @@ func weighRuns[T float](field []T, x *[mesh.StencilWidth]tap, ys, zs []tap) floa
 		}
 	}
 	return x[0].weight*a + x[1].weight*b + x[2].weight*c + x[3].weight*d + x[4].weight*e + x[5].weight*f
+}
+
+// Scatter gives each target to one worker, since stencils overlap.
+func (g gatherer[T]) Scatter(targets []device.Span, values, positions device.Columns) error {
+	coordinates, columns := columnsOf(positions, 0), columnsOf(values, 0)
+	return g.team.Run(len(targets), len(targets)*positions.Count*stencilPoints, func(_, c int) {
+		var room [3][mesh.StencilWidth]tap
+		field := elements[T](bytesOf(targets[c]))
+		for point := range positions.Count {
+			taps := g.stencil(&room, coordinates, point*positions.Step)
+			spread(field, &taps, columns[c][point*values.Step])
+		}
+	})
+}
+
+func spread[T float](field []T, taps *[3][]tap, value float64) {
+	for _, z := range taps[2] {
+		for _, y := range taps[1] {
+			row, share := field[z.offset+y.offset:], value*z.weight*y.weight
+			for _, x := range taps[0] {
+				row[x.offset] += T(share * x.weight)
+			}
+		}
+	}
 }
 
 func (g gatherer[T]) Route(counts device.Span, positions device.Columns, numbers, routed device.Span) error {
@@ -171,6 +200,16 @@ func (gatherer[T]) Collect(dst, src device.Columns, numbers device.Span, add boo
 				}
 				to[at] = value
 			}
+		}
+	}
+	return nil
+}
+
+func (gatherer[T]) Pick(dst, src device.Columns, numbers device.Span) error {
+	from := columnsOf(src, 0)
+	for c, to := range columnsOf(dst, 0) {
+		for entry, point := range indicesIn(numbers)[:dst.Count] {
+			to[entry*dst.Step] = from[c][int(point)*src.Step]
 		}
 	}
 	return nil

@@ -53,6 +53,12 @@ func (r Ruler) Collapsed() Ruler {
 	return r
 }
 
+// OfOwners returns the ruler whose stencil is only the node at which a position's cell starts.
+func (r Ruler) OfOwners() Ruler {
+	r.Width = 1
+	return r
+}
+
 // Place returns a position as a number of nodes from the first. It wraps, or stops at a
 // wall. It is NaN for a position that is not finite.
 func (r *Ruler) Place(position float64) float64 {
@@ -83,7 +89,7 @@ func (r *Ruler) First(place float64) int {
 	if r.Nodes == 1 || math.IsNaN(place) {
 		return 0
 	}
-	first := int(math.Floor(place)) - (StencilWidth/2 - 1)
+	first := int(math.Floor(place)) - (r.Width-1)/2
 	if r.Wraps {
 		return first
 	}

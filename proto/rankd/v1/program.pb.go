@@ -613,6 +613,10 @@ type Operation struct {
 	//	*Operation_Gather
 	//	*Operation_Probe
 	//	*Operation_Regrid
+	//	*Operation_Scatter
+	//	*Operation_Migrate
+	//	*Operation_Arrange
+	//	*Operation_Lookup
 	Kind isOperation_Kind `protobuf_oneof:"kind"`
 	// If present, a scalar: a run skips the operation if that is 0 once the watches have run and
 	// the run's scalars are set. Only Equations and Rotate can have one. A program has up to
@@ -812,6 +816,42 @@ func (x *Operation) GetRegrid() *Regrid {
 	return nil
 }
 
+func (x *Operation) GetScatter() *Scatter {
+	if x != nil {
+		if x, ok := x.Kind.(*Operation_Scatter); ok {
+			return x.Scatter
+		}
+	}
+	return nil
+}
+
+func (x *Operation) GetMigrate() *Migrate {
+	if x != nil {
+		if x, ok := x.Kind.(*Operation_Migrate); ok {
+			return x.Migrate
+		}
+	}
+	return nil
+}
+
+func (x *Operation) GetArrange() *Arrange {
+	if x != nil {
+		if x, ok := x.Kind.(*Operation_Arrange); ok {
+			return x.Arrange
+		}
+	}
+	return nil
+}
+
+func (x *Operation) GetLookup() *Lookup {
+	if x != nil {
+		if x, ok := x.Kind.(*Operation_Lookup); ok {
+			return x.Lookup
+		}
+	}
+	return nil
+}
+
 func (x *Operation) GetOnlyIf() string {
 	if x != nil {
 		return x.OnlyIf
@@ -908,6 +948,26 @@ type Operation_Regrid struct {
 	Regrid *Regrid `protobuf:"bytes,32,opt,name=regrid,proto3,oneof"`
 }
 
+type Operation_Scatter struct {
+	// Spread the values of points over fields.
+	Scatter *Scatter `protobuf:"bytes,33,opt,name=scatter,proto3,oneof"`
+}
+
+type Operation_Migrate struct {
+	// Move points to the ranks that own their cells.
+	Migrate *Migrate `protobuf:"bytes,34,opt,name=migrate,proto3,oneof"`
+}
+
+type Operation_Arrange struct {
+	// Put points in the order of their numbers.
+	Arrange *Arrange `protobuf:"bytes,35,opt,name=arrange,proto3,oneof"`
+}
+
+type Operation_Lookup struct {
+	// Read a table that is turned and moved over the mesh.
+	Lookup *Lookup `protobuf:"bytes,36,opt,name=lookup,proto3,oneof"`
+}
+
 func (*Operation_Sweep) isOperation_Kind() {}
 
 func (*Operation_Poisson) isOperation_Kind() {}
@@ -941,6 +1001,14 @@ func (*Operation_Gather) isOperation_Kind() {}
 func (*Operation_Probe) isOperation_Kind() {}
 
 func (*Operation_Regrid) isOperation_Kind() {}
+
+func (*Operation_Scatter) isOperation_Kind() {}
+
+func (*Operation_Migrate) isOperation_Kind() {}
+
+func (*Operation_Arrange) isOperation_Kind() {}
+
+func (*Operation_Lookup) isOperation_Kind() {}
 
 // Sweep runs stages in order, fused into as few trips through memory as it can.
 type Sweep struct {
@@ -1916,6 +1984,277 @@ func (x *Gather) GetTargets() []string {
 	return nil
 }
 
+// Scatter is the transpose of Gather: it adds each point's value to the nodes of its stencil, times
+// their weights, whose sum is 1. On a GPU the order of those additions, and so their rounding, varies.
+type Scatter struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For each target, the value of each point, in a field like the positions.
+	Sources []string `protobuf:"bytes,1,rep,name=sources,proto3" json:"sources,omitempty"`
+	// The x, y and z of each point, as for Gather. One that is not finite spreads NaN.
+	Positions []string `protobuf:"bytes,2,rep,name=positions,proto3" json:"positions,omitempty"`
+	// 1 to 64 whole real fields of one grid, type and storage.
+	Targets       []string `protobuf:"bytes,3,rep,name=targets,proto3" json:"targets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Scatter) Reset() {
+	*x = Scatter{}
+	mi := &file_rankd_v1_program_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Scatter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Scatter) ProtoMessage() {}
+
+func (x *Scatter) ProtoReflect() protoreflect.Message {
+	mi := &file_rankd_v1_program_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Scatter.ProtoReflect.Descriptor instead.
+func (*Scatter) Descriptor() ([]byte, []int) {
+	return file_rankd_v1_program_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Scatter) GetSources() []string {
+	if x != nil {
+		return x.Sources
+	}
+	return nil
+}
+
+func (x *Scatter) GetPositions() []string {
+	if x != nil {
+		return x.Positions
+	}
+	return nil
+}
+
+func (x *Scatter) GetTargets() []string {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
+}
+
+// Migrate reorders points so that they lie with the ranks that own their cells, where Gather and
+// Scatter need the fewest messages. Each rank keeps as many as it had, so where a block has more
+// than that, ranks before or after it hold the rest.
+type Migrate struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The x, y and z of each point, as for Gather, in fields of n by 1 by 1 points.
+	Positions []string `protobuf:"bytes,1,rep,name=positions,proto3" json:"positions,omitempty"`
+	// Up to 64 other such fields, whose values stay with their points.
+	Carried []string `protobuf:"bytes,2,rep,name=carried,proto3" json:"carried,omitempty"`
+	// Any whole field of the grid whose cells are meant.
+	CellsOf       string `protobuf:"bytes,3,opt,name=cells_of,json=cellsOf,proto3" json:"cells_of,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Migrate) Reset() {
+	*x = Migrate{}
+	mi := &file_rankd_v1_program_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Migrate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Migrate) ProtoMessage() {}
+
+func (x *Migrate) ProtoReflect() protoreflect.Message {
+	mi := &file_rankd_v1_program_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Migrate.ProtoReflect.Descriptor instead.
+func (*Migrate) Descriptor() ([]byte, []int) {
+	return file_rankd_v1_program_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Migrate) GetPositions() []string {
+	if x != nil {
+		return x.Positions
+	}
+	return nil
+}
+
+func (x *Migrate) GetCarried() []string {
+	if x != nil {
+		return x.Carried
+	}
+	return nil
+}
+
+func (x *Migrate) GetCellsOf() string {
+	if x != nil {
+		return x.CellsOf
+	}
+	return ""
+}
+
+// Arrange reorders points by their numbers, and so can undo Migrate.
+type Arrange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A float64 field of n by 1 by 1 points. Unless it holds each whole number from 0 to n - 1,
+	// the order is arbitrary.
+	Numbers string `protobuf:"bytes,1,opt,name=numbers,proto3" json:"numbers,omitempty"`
+	// Up to 64 other such fields, whose values stay with their points.
+	Carried       []string `protobuf:"bytes,2,rep,name=carried,proto3" json:"carried,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Arrange) Reset() {
+	*x = Arrange{}
+	mi := &file_rankd_v1_program_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Arrange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Arrange) ProtoMessage() {}
+
+func (x *Arrange) ProtoReflect() protoreflect.Message {
+	mi := &file_rankd_v1_program_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Arrange.ProtoReflect.Descriptor instead.
+func (*Arrange) Descriptor() ([]byte, []int) {
+	return file_rankd_v1_program_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *Arrange) GetNumbers() string {
+	if x != nil {
+		return x.Numbers
+	}
+	return ""
+}
+
+func (x *Arrange) GetCarried() []string {
+	if x != nil {
+		return x.Carried
+	}
+	return nil
+}
+
+// Lookup sets a field from a table, by trilinear interpolation. The vertex at x reads it at
+// M (x - a) nodes from its middle, where x - a takes the shorter way along a periodic axis.
+type Lookup struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The handle of a float32 field with the table's values, its first axis fastest. Every rank must
+	// hold all of it, as it does of a profile along x if only z is split.
+	Table string `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	// The table's nodes along each of its axes.
+	Shape *Index `protobuf:"bytes,2,opt,name=shape,proto3" json:"shape,omitempty"`
+	// The value of a vertex that lies more than half a node beyond the table.
+	Beyond float64 `protobuf:"fixed64,3,opt,name=beyond,proto3" json:"beyond,omitempty"`
+	// Twelve scalars: a, and then each row of M.
+	Map []string `protobuf:"bytes,4,rep,name=map,proto3" json:"map,omitempty"`
+	// A whole real field of the program's grid, with the default storage.
+	Target        string `protobuf:"bytes,5,opt,name=target,proto3" json:"target,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Lookup) Reset() {
+	*x = Lookup{}
+	mi := &file_rankd_v1_program_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Lookup) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Lookup) ProtoMessage() {}
+
+func (x *Lookup) ProtoReflect() protoreflect.Message {
+	mi := &file_rankd_v1_program_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Lookup.ProtoReflect.Descriptor instead.
+func (*Lookup) Descriptor() ([]byte, []int) {
+	return file_rankd_v1_program_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Lookup) GetTable() string {
+	if x != nil {
+		return x.Table
+	}
+	return ""
+}
+
+func (x *Lookup) GetShape() *Index {
+	if x != nil {
+		return x.Shape
+	}
+	return nil
+}
+
+func (x *Lookup) GetBeyond() float64 {
+	if x != nil {
+		return x.Beyond
+	}
+	return 0
+}
+
+func (x *Lookup) GetMap() []string {
+	if x != nil {
+		return x.Map
+	}
+	return nil
+}
+
+func (x *Lookup) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
 // Probe interpolates fields at fixed points, as Gather does.
 type Probe struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1931,7 +2270,7 @@ type Probe struct {
 
 func (x *Probe) Reset() {
 	*x = Probe{}
-	mi := &file_rankd_v1_program_proto_msgTypes[21]
+	mi := &file_rankd_v1_program_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1943,7 +2282,7 @@ func (x *Probe) String() string {
 func (*Probe) ProtoMessage() {}
 
 func (x *Probe) ProtoReflect() protoreflect.Message {
-	mi := &file_rankd_v1_program_proto_msgTypes[21]
+	mi := &file_rankd_v1_program_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1956,7 +2295,7 @@ func (x *Probe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Probe.ProtoReflect.Descriptor instead.
 func (*Probe) Descriptor() ([]byte, []int) {
-	return file_rankd_v1_program_proto_rawDescGZIP(), []int{21}
+	return file_rankd_v1_program_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Probe) GetSources() []string {
@@ -1995,7 +2334,7 @@ type Regrid struct {
 
 func (x *Regrid) Reset() {
 	*x = Regrid{}
-	mi := &file_rankd_v1_program_proto_msgTypes[22]
+	mi := &file_rankd_v1_program_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2007,7 +2346,7 @@ func (x *Regrid) String() string {
 func (*Regrid) ProtoMessage() {}
 
 func (x *Regrid) ProtoReflect() protoreflect.Message {
-	mi := &file_rankd_v1_program_proto_msgTypes[22]
+	mi := &file_rankd_v1_program_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2020,7 +2359,7 @@ func (x *Regrid) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Regrid.ProtoReflect.Descriptor instead.
 func (*Regrid) Descriptor() ([]byte, []int) {
-	return file_rankd_v1_program_proto_rawDescGZIP(), []int{22}
+	return file_rankd_v1_program_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Regrid) GetSource() string {
@@ -2056,7 +2395,7 @@ type Transform struct {
 
 func (x *Transform) Reset() {
 	*x = Transform{}
-	mi := &file_rankd_v1_program_proto_msgTypes[23]
+	mi := &file_rankd_v1_program_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2068,7 +2407,7 @@ func (x *Transform) String() string {
 func (*Transform) ProtoMessage() {}
 
 func (x *Transform) ProtoReflect() protoreflect.Message {
-	mi := &file_rankd_v1_program_proto_msgTypes[23]
+	mi := &file_rankd_v1_program_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2081,7 +2420,7 @@ func (x *Transform) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transform.ProtoReflect.Descriptor instead.
 func (*Transform) Descriptor() ([]byte, []int) {
-	return file_rankd_v1_program_proto_rawDescGZIP(), []int{23}
+	return file_rankd_v1_program_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Transform) GetSource() string {
@@ -2129,7 +2468,7 @@ type Average struct {
 
 func (x *Average) Reset() {
 	*x = Average{}
-	mi := &file_rankd_v1_program_proto_msgTypes[24]
+	mi := &file_rankd_v1_program_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2141,7 +2480,7 @@ func (x *Average) String() string {
 func (*Average) ProtoMessage() {}
 
 func (x *Average) ProtoReflect() protoreflect.Message {
-	mi := &file_rankd_v1_program_proto_msgTypes[24]
+	mi := &file_rankd_v1_program_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2154,7 +2493,7 @@ func (x *Average) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Average.ProtoReflect.Descriptor instead.
 func (*Average) Descriptor() ([]byte, []int) {
-	return file_rankd_v1_program_proto_rawDescGZIP(), []int{24}
+	return file_rankd_v1_program_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Average) GetSource() string {
@@ -2189,7 +2528,7 @@ type BufferUse struct {
 
 func (x *BufferUse) Reset() {
 	*x = BufferUse{}
-	mi := &file_rankd_v1_program_proto_msgTypes[25]
+	mi := &file_rankd_v1_program_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2201,7 +2540,7 @@ func (x *BufferUse) String() string {
 func (*BufferUse) ProtoMessage() {}
 
 func (x *BufferUse) ProtoReflect() protoreflect.Message {
-	mi := &file_rankd_v1_program_proto_msgTypes[25]
+	mi := &file_rankd_v1_program_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2214,7 +2553,7 @@ func (x *BufferUse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BufferUse.ProtoReflect.Descriptor instead.
 func (*BufferUse) Descriptor() ([]byte, []int) {
-	return file_rankd_v1_program_proto_rawDescGZIP(), []int{25}
+	return file_rankd_v1_program_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *BufferUse) GetBuffer() string {
@@ -2272,7 +2611,7 @@ const file_rankd_v1_program_proto_rawDesc = "" +
 	"\aWallRow\x12\x14\n" +
 	"\x05lower\x18\x01 \x01(\x01R\x05lower\x12\x14\n" +
 	"\x05upper\x18\x02 \x01(\x01R\x05upper\x12\x18\n" +
-	"\aweights\x18\x03 \x03(\x01R\aweights\"\xc9\x06\n" +
+	"\aweights\x18\x03 \x03(\x01R\aweights\"\x82\b\n" +
 	"\tOperation\x12'\n" +
 	"\x05sweep\x18\x01 \x01(\v2\x0f.rankd.v1.SweepH\x00R\x05sweep\x12-\n" +
 	"\apoisson\x18\x02 \x01(\v2\x11.rankd.v1.PoissonH\x00R\apoisson\x12*\n" +
@@ -2292,7 +2631,11 @@ const file_rankd_v1_program_proto_rawDesc = "" +
 	"\aproject\x18\x0e \x01(\v2\x11.rankd.v1.ProjectH\x00R\aproject\x12*\n" +
 	"\x06gather\x18\x1e \x01(\v2\x10.rankd.v1.GatherH\x00R\x06gather\x12'\n" +
 	"\x05probe\x18\x1f \x01(\v2\x0f.rankd.v1.ProbeH\x00R\x05probe\x12*\n" +
-	"\x06regrid\x18  \x01(\v2\x10.rankd.v1.RegridH\x00R\x06regrid\x12\x17\n" +
+	"\x06regrid\x18  \x01(\v2\x10.rankd.v1.RegridH\x00R\x06regrid\x12-\n" +
+	"\ascatter\x18! \x01(\v2\x11.rankd.v1.ScatterH\x00R\ascatter\x12-\n" +
+	"\amigrate\x18\" \x01(\v2\x11.rankd.v1.MigrateH\x00R\amigrate\x12-\n" +
+	"\aarrange\x18# \x01(\v2\x11.rankd.v1.ArrangeH\x00R\aarrange\x12*\n" +
+	"\x06lookup\x18$ \x01(\v2\x10.rankd.v1.LookupH\x00R\x06lookup\x12\x17\n" +
 	"\aonly_if\x18\x14 \x01(\tR\x06onlyIfB\x06\n" +
 	"\x04kind\"\x94\x01\n" +
 	"\x05Sweep\x12\"\n" +
@@ -2357,7 +2700,24 @@ const file_rankd_v1_program_proto_rawDesc = "" +
 	"\x06Gather\x12\x1e\n" +
 	"\asources\x18\x01 \x03(\tB\x04\xa8\xbb\x18\bR\asources\x12\"\n" +
 	"\tpositions\x18\x02 \x03(\tB\x04\xa8\xbb\x18\bR\tpositions\x12\x1e\n" +
-	"\atargets\x18\x03 \x03(\tB\x04\xa8\xbb\x18\bR\atargets\"Y\n" +
+	"\atargets\x18\x03 \x03(\tB\x04\xa8\xbb\x18\bR\atargets\"m\n" +
+	"\aScatter\x12\x1e\n" +
+	"\asources\x18\x01 \x03(\tB\x04\xa8\xbb\x18\bR\asources\x12\"\n" +
+	"\tpositions\x18\x02 \x03(\tB\x04\xa8\xbb\x18\bR\tpositions\x12\x1e\n" +
+	"\atargets\x18\x03 \x03(\tB\x04\xa8\xbb\x18\bR\atargets\"n\n" +
+	"\aMigrate\x12\"\n" +
+	"\tpositions\x18\x01 \x03(\tB\x04\xa8\xbb\x18\bR\tpositions\x12\x1e\n" +
+	"\acarried\x18\x02 \x03(\tB\x04\xa8\xbb\x18\bR\acarried\x12\x1f\n" +
+	"\bcells_of\x18\x03 \x01(\tB\x04\xa8\xbb\x18\bR\acellsOf\"I\n" +
+	"\aArrange\x12\x1e\n" +
+	"\anumbers\x18\x01 \x01(\tB\x04\xa8\xbb\x18\bR\anumbers\x12\x1e\n" +
+	"\acarried\x18\x02 \x03(\tB\x04\xa8\xbb\x18\bR\acarried\"\x93\x01\n" +
+	"\x06Lookup\x12\x1a\n" +
+	"\x05table\x18\x01 \x01(\tB\x04\xa8\xbb\x18\x02R\x05table\x12%\n" +
+	"\x05shape\x18\x02 \x01(\v2\x0f.rankd.v1.IndexR\x05shape\x12\x16\n" +
+	"\x06beyond\x18\x03 \x01(\x01R\x06beyond\x12\x10\n" +
+	"\x03map\x18\x04 \x03(\tR\x03map\x12\x1c\n" +
+	"\x06target\x18\x05 \x01(\tB\x04\xa8\xbb\x18\bR\x06target\"Y\n" +
 	"\x05Probe\x12\x1e\n" +
 	"\asources\x18\x01 \x03(\tB\x04\xa8\xbb\x18\bR\asources\x12\x16\n" +
 	"\x06points\x18\x02 \x03(\x01R\x06points\x12\x18\n" +
@@ -2403,7 +2763,7 @@ func file_rankd_v1_program_proto_rawDescGZIP() []byte {
 }
 
 var file_rankd_v1_program_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_rankd_v1_program_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_rankd_v1_program_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_rankd_v1_program_proto_goTypes = []any{
 	(Mode)(0),            // 0: rankd.v1.Mode
 	(TransformKind)(0),   // 1: rankd.v1.TransformKind
@@ -2428,30 +2788,34 @@ var file_rankd_v1_program_proto_goTypes = []any{
 	(*ShiftBlend)(nil),   // 20: rankd.v1.ShiftBlend
 	(*Redistribute)(nil), // 21: rankd.v1.Redistribute
 	(*Gather)(nil),       // 22: rankd.v1.Gather
-	(*Probe)(nil),        // 23: rankd.v1.Probe
-	(*Regrid)(nil),       // 24: rankd.v1.Regrid
-	(*Transform)(nil),    // 25: rankd.v1.Transform
-	(*Average)(nil),      // 26: rankd.v1.Average
-	(*BufferUse)(nil),    // 27: rankd.v1.BufferUse
-	nil,                  // 28: rankd.v1.Program.FieldsEntry
-	nil,                  // 29: rankd.v1.Program.ScalarsEntry
-	nil,                  // 30: rankd.v1.Program.OperatorsEntry
-	(*Box)(nil),          // 31: rankd.v1.Box
-	(*Ends)(nil),         // 32: rankd.v1.Ends
-	(Axis)(0),            // 33: rankd.v1.Axis
-	(*Index)(nil),        // 34: rankd.v1.Index
+	(*Scatter)(nil),      // 23: rankd.v1.Scatter
+	(*Migrate)(nil),      // 24: rankd.v1.Migrate
+	(*Arrange)(nil),      // 25: rankd.v1.Arrange
+	(*Lookup)(nil),       // 26: rankd.v1.Lookup
+	(*Probe)(nil),        // 27: rankd.v1.Probe
+	(*Regrid)(nil),       // 28: rankd.v1.Regrid
+	(*Transform)(nil),    // 29: rankd.v1.Transform
+	(*Average)(nil),      // 30: rankd.v1.Average
+	(*BufferUse)(nil),    // 31: rankd.v1.BufferUse
+	nil,                  // 32: rankd.v1.Program.FieldsEntry
+	nil,                  // 33: rankd.v1.Program.ScalarsEntry
+	nil,                  // 34: rankd.v1.Program.OperatorsEntry
+	(*Box)(nil),          // 35: rankd.v1.Box
+	(*Ends)(nil),         // 36: rankd.v1.Ends
+	(Axis)(0),            // 37: rankd.v1.Axis
+	(*Index)(nil),        // 38: rankd.v1.Index
 }
 var file_rankd_v1_program_proto_depIdxs = []int32{
-	28, // 0: rankd.v1.Program.fields:type_name -> rankd.v1.Program.FieldsEntry
-	29, // 1: rankd.v1.Program.scalars:type_name -> rankd.v1.Program.ScalarsEntry
-	30, // 2: rankd.v1.Program.operators:type_name -> rankd.v1.Program.OperatorsEntry
+	32, // 0: rankd.v1.Program.fields:type_name -> rankd.v1.Program.FieldsEntry
+	33, // 1: rankd.v1.Program.scalars:type_name -> rankd.v1.Program.ScalarsEntry
+	34, // 2: rankd.v1.Program.operators:type_name -> rankd.v1.Program.OperatorsEntry
 	7,  // 3: rankd.v1.Program.operations:type_name -> rankd.v1.Operation
 	3,  // 4: rankd.v1.Program.watches:type_name -> rankd.v1.Watch
 	4,  // 5: rankd.v1.Program.holds:type_name -> rankd.v1.Hold
 	7,  // 6: rankd.v1.Watch.operations:type_name -> rankd.v1.Operation
-	31, // 7: rankd.v1.Hold.box:type_name -> rankd.v1.Box
+	35, // 7: rankd.v1.Hold.box:type_name -> rankd.v1.Box
 	6,  // 8: rankd.v1.LineOperator.wall_rows:type_name -> rankd.v1.WallRow
-	32, // 9: rankd.v1.LineOperator.ends:type_name -> rankd.v1.Ends
+	36, // 9: rankd.v1.LineOperator.ends:type_name -> rankd.v1.Ends
 	8,  // 10: rankd.v1.Operation.sweep:type_name -> rankd.v1.Sweep
 	14, // 11: rankd.v1.Operation.poisson:type_name -> rankd.v1.Poisson
 	16, // 12: rankd.v1.Operation.rotate:type_name -> rankd.v1.Rotate
@@ -2460,32 +2824,37 @@ var file_rankd_v1_program_proto_depIdxs = []int32{
 	19, // 15: rankd.v1.Operation.reorder:type_name -> rankd.v1.Reorder
 	20, // 16: rankd.v1.Operation.shift_blend:type_name -> rankd.v1.ShiftBlend
 	21, // 17: rankd.v1.Operation.redistribute:type_name -> rankd.v1.Redistribute
-	25, // 18: rankd.v1.Operation.transform:type_name -> rankd.v1.Transform
-	27, // 19: rankd.v1.Operation.export:type_name -> rankd.v1.BufferUse
-	27, // 20: rankd.v1.Operation.import:type_name -> rankd.v1.BufferUse
-	26, // 21: rankd.v1.Operation.average:type_name -> rankd.v1.Average
+	29, // 18: rankd.v1.Operation.transform:type_name -> rankd.v1.Transform
+	31, // 19: rankd.v1.Operation.export:type_name -> rankd.v1.BufferUse
+	31, // 20: rankd.v1.Operation.import:type_name -> rankd.v1.BufferUse
+	30, // 21: rankd.v1.Operation.average:type_name -> rankd.v1.Average
 	9,  // 22: rankd.v1.Operation.equations:type_name -> rankd.v1.Equations
 	15, // 23: rankd.v1.Operation.project:type_name -> rankd.v1.Project
 	22, // 24: rankd.v1.Operation.gather:type_name -> rankd.v1.Gather
-	23, // 25: rankd.v1.Operation.probe:type_name -> rankd.v1.Probe
-	24, // 26: rankd.v1.Operation.regrid:type_name -> rankd.v1.Regrid
-	33, // 27: rankd.v1.Sweep.axis:type_name -> rankd.v1.Axis
-	12, // 28: rankd.v1.Sweep.stages:type_name -> rankd.v1.Stage
-	31, // 29: rankd.v1.Sweep.box:type_name -> rankd.v1.Box
-	12, // 30: rankd.v1.Equations.stages:type_name -> rankd.v1.Stage
-	11, // 31: rankd.v1.Schedule.passes:type_name -> rankd.v1.Pass
-	33, // 32: rankd.v1.Pass.axis:type_name -> rankd.v1.Axis
-	13, // 33: rankd.v1.Stage.assignments:type_name -> rankd.v1.Assignment
-	0,  // 34: rankd.v1.Assignment.mode:type_name -> rankd.v1.Mode
-	34, // 35: rankd.v1.Halo.width:type_name -> rankd.v1.Index
-	33, // 36: rankd.v1.Halo.bounded:type_name -> rankd.v1.Axis
-	1,  // 37: rankd.v1.Transform.kind:type_name -> rankd.v1.TransformKind
-	5,  // 38: rankd.v1.Program.OperatorsEntry.value:type_name -> rankd.v1.LineOperator
-	39, // [39:39] is the sub-list for method output_type
-	39, // [39:39] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	27, // 25: rankd.v1.Operation.probe:type_name -> rankd.v1.Probe
+	28, // 26: rankd.v1.Operation.regrid:type_name -> rankd.v1.Regrid
+	23, // 27: rankd.v1.Operation.scatter:type_name -> rankd.v1.Scatter
+	24, // 28: rankd.v1.Operation.migrate:type_name -> rankd.v1.Migrate
+	25, // 29: rankd.v1.Operation.arrange:type_name -> rankd.v1.Arrange
+	26, // 30: rankd.v1.Operation.lookup:type_name -> rankd.v1.Lookup
+	37, // 31: rankd.v1.Sweep.axis:type_name -> rankd.v1.Axis
+	12, // 32: rankd.v1.Sweep.stages:type_name -> rankd.v1.Stage
+	35, // 33: rankd.v1.Sweep.box:type_name -> rankd.v1.Box
+	12, // 34: rankd.v1.Equations.stages:type_name -> rankd.v1.Stage
+	11, // 35: rankd.v1.Schedule.passes:type_name -> rankd.v1.Pass
+	37, // 36: rankd.v1.Pass.axis:type_name -> rankd.v1.Axis
+	13, // 37: rankd.v1.Stage.assignments:type_name -> rankd.v1.Assignment
+	0,  // 38: rankd.v1.Assignment.mode:type_name -> rankd.v1.Mode
+	38, // 39: rankd.v1.Halo.width:type_name -> rankd.v1.Index
+	37, // 40: rankd.v1.Halo.bounded:type_name -> rankd.v1.Axis
+	38, // 41: rankd.v1.Lookup.shape:type_name -> rankd.v1.Index
+	1,  // 42: rankd.v1.Transform.kind:type_name -> rankd.v1.TransformKind
+	5,  // 43: rankd.v1.Program.OperatorsEntry.value:type_name -> rankd.v1.LineOperator
+	44, // [44:44] is the sub-list for method output_type
+	44, // [44:44] is the sub-list for method input_type
+	44, // [44:44] is the sub-list for extension type_name
+	44, // [44:44] is the sub-list for extension extendee
+	0,  // [0:44] is the sub-list for field type_name
 }
 
 func init() { file_rankd_v1_program_proto_init() }
@@ -2513,6 +2882,10 @@ func file_rankd_v1_program_proto_init() {
 		(*Operation_Gather)(nil),
 		(*Operation_Probe)(nil),
 		(*Operation_Regrid)(nil),
+		(*Operation_Scatter)(nil),
+		(*Operation_Migrate)(nil),
+		(*Operation_Arrange)(nil),
+		(*Operation_Lookup)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2520,7 +2893,7 @@ func file_rankd_v1_program_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_rankd_v1_program_proto_rawDesc), len(file_rankd_v1_program_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   29,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -235,6 +235,11 @@ type Case struct {
 	BodyRotation *Extent `protobuf:"bytes,54,opt,name=body_rotation,json=bodyRotation,proto3" json:"body_rotation,omitempty"`
 	// body_position: where the file's origin then lies.
 	BodyPosition *Extent `protobuf:"bytes,55,opt,name=body_position,json=bodyPosition,proto3" json:"body_position,omitempty"`
+	// body_displacement: how far the file's body has moved from there, as expressions of t and parameters.
+	BodyDisplacement *Vector `protobuf:"bytes,56,opt,name=body_displacement,json=bodyDisplacement,proto3" json:"body_displacement,omitempty"`
+	// body_turn: the degrees by which it has also turned about x, y and z through its origin, in that
+	// order, as such expressions.
+	BodyTurn *Vector `protobuf:"bytes,57,opt,name=body_turn,json=bodyTurn,proto3" json:"body_turn,omitempty"`
 	// The slice to record as a film, among its files.
 	Film *FilmSettings `protobuf:"bytes,60,opt,name=film,proto3" json:"film,omitempty"`
 	// The tracers to release at the start.
@@ -549,6 +554,20 @@ func (x *Case) GetBodyRotation() *Extent {
 func (x *Case) GetBodyPosition() *Extent {
 	if x != nil {
 		return x.BodyPosition
+	}
+	return nil
+}
+
+func (x *Case) GetBodyDisplacement() *Vector {
+	if x != nil {
+		return x.BodyDisplacement
+	}
+	return nil
+}
+
+func (x *Case) GetBodyTurn() *Vector {
+	if x != nil {
+		return x.BodyTurn
 	}
 	return nil
 }
@@ -4751,7 +4770,7 @@ var File_rankd_v1_simulations_proto protoreflect.FileDescriptor
 
 const file_rankd_v1_simulations_proto_rawDesc = "" +
 	"\n" +
-	"\x1arankd/v1/simulations.proto\x12\brankd.v1\x1a\x15rankd/v1/fields.proto\x1a\x13rankd/v1/grid.proto\x1a\x14rankd/v1/names.proto\x1a\x15rankd/v1/recipe.proto\"\x8b\x0f\n" +
+	"\x1arankd/v1/simulations.proto\x12\brankd.v1\x1a\x15rankd/v1/fields.proto\x1a\x13rankd/v1/grid.proto\x1a\x14rankd/v1/names.proto\x1a\x15rankd/v1/recipe.proto\"\xf9\x0f\n" +
 	"\x04Case\x12\x12\n" +
 	"\x04flow\x18\x01 \x01(\tR\x04flow\x12%\n" +
 	"\x05shape\x18\x02 \x01(\v2\x0f.rankd.v1.IndexR\x05shape\x12(\n" +
@@ -4804,7 +4823,9 @@ const file_rankd_v1_simulations_proto_rawDesc = "" +
 	"\n" +
 	"body_scale\x185 \x01(\x01R\tbodyScale\x125\n" +
 	"\rbody_rotation\x186 \x01(\v2\x10.rankd.v1.ExtentR\fbodyRotation\x125\n" +
-	"\rbody_position\x187 \x01(\v2\x10.rankd.v1.ExtentR\fbodyPosition\x12*\n" +
+	"\rbody_position\x187 \x01(\v2\x10.rankd.v1.ExtentR\fbodyPosition\x12=\n" +
+	"\x11body_displacement\x188 \x01(\v2\x10.rankd.v1.VectorR\x10bodyDisplacement\x12-\n" +
+	"\tbody_turn\x189 \x01(\v2\x10.rankd.v1.VectorR\bbodyTurn\x12*\n" +
 	"\x04film\x18< \x01(\v2\x16.rankd.v1.FilmSettingsR\x04film\x122\n" +
 	"\atracers\x18F \x01(\v2\x18.rankd.v1.TracerSettingsR\atracers\x1a=\n" +
 	"\x0fParametersEntry\x12\x10\n" +
@@ -5327,113 +5348,115 @@ var file_rankd_v1_simulations_proto_depIdxs = []int32{
 	80,  // 20: rankd.v1.Case.body_velocity:type_name -> rankd.v1.Vector
 	78,  // 21: rankd.v1.Case.body_rotation:type_name -> rankd.v1.Extent
 	78,  // 22: rankd.v1.Case.body_position:type_name -> rankd.v1.Extent
-	11,  // 23: rankd.v1.Case.film:type_name -> rankd.v1.FilmSettings
-	4,   // 24: rankd.v1.Case.tracers:type_name -> rankd.v1.TracerSettings
-	78,  // 25: rankd.v1.StatisticsSettings.probes:type_name -> rankd.v1.Extent
-	77,  // 26: rankd.v1.SnapshotSettings.stride:type_name -> rankd.v1.Index
-	0,   // 27: rankd.v1.Status.state:type_name -> rankd.v1.State
-	2,   // 28: rankd.v1.Simulation.case:type_name -> rankd.v1.Case
-	14,  // 29: rankd.v1.Simulation.status:type_name -> rankd.v1.Status
-	85,  // 30: rankd.v1.Simulation.grid:type_name -> rankd.v1.Grid
-	66,  // 31: rankd.v1.Simulation.fields:type_name -> rankd.v1.Simulation.FieldsEntry
-	67,  // 32: rankd.v1.MonitorRow.monitors:type_name -> rankd.v1.MonitorRow.MonitorsEntry
-	13,  // 33: rankd.v1.CreateSimulationRequest.file:type_name -> rankd.v1.CaseFile
-	2,   // 34: rankd.v1.CreateSimulationRequest.case:type_name -> rankd.v1.Case
-	86,  // 35: rankd.v1.CreateSimulationRequest.data_type:type_name -> rankd.v1.DataType
-	87,  // 36: rankd.v1.CreateSimulationRequest.decomposition:type_name -> rankd.v1.Decomposition
-	80,  // 37: rankd.v1.CreateSimulationRequest.initial_velocity:type_name -> rankd.v1.Vector
-	2,   // 38: rankd.v1.CreateSimulationRequest.members:type_name -> rankd.v1.Case
-	15,  // 39: rankd.v1.CreateSimulationResponse.simulation:type_name -> rankd.v1.Simulation
-	14,  // 40: rankd.v1.RunSimulationResponse.status:type_name -> rankd.v1.Status
-	1,   // 41: rankd.v1.WatchSimulationRequest.until:type_name -> rankd.v1.Until
-	16,  // 42: rankd.v1.WatchSimulationResponse.rows:type_name -> rankd.v1.MonitorRow
-	14,  // 43: rankd.v1.WatchSimulationResponse.status:type_name -> rankd.v1.Status
-	14,  // 44: rankd.v1.PauseSimulationResponse.status:type_name -> rankd.v1.Status
-	14,  // 45: rankd.v1.ResumeSimulationResponse.status:type_name -> rankd.v1.Status
-	14,  // 46: rankd.v1.CancelSimulationResponse.status:type_name -> rankd.v1.Status
-	80,  // 47: rankd.v1.SteerSimulationRequest.forcing:type_name -> rankd.v1.Vector
-	68,  // 48: rankd.v1.SteerSimulationRequest.parameters:type_name -> rankd.v1.SteerSimulationRequest.ParametersEntry
-	14,  // 49: rankd.v1.SteerSimulationResponse.status:type_name -> rankd.v1.Status
-	69,  // 50: rankd.v1.AdvanceSimulationRequest.parameters:type_name -> rankd.v1.AdvanceSimulationRequest.ParametersEntry
-	70,  // 51: rankd.v1.AdvanceSimulationRequest.planes:type_name -> rankd.v1.AdvanceSimulationRequest.PlanesEntry
-	71,  // 52: rankd.v1.AdvanceSimulationRequest.observe:type_name -> rankd.v1.AdvanceSimulationRequest.ObserveEntry
-	72,  // 53: rankd.v1.AdvanceSimulationRequest.member_parameters:type_name -> rankd.v1.AdvanceSimulationRequest.MemberParametersEntry
-	14,  // 54: rankd.v1.AdvanceSimulationResponse.status:type_name -> rankd.v1.Status
-	73,  // 55: rankd.v1.AdvanceSimulationResponse.numbers:type_name -> rankd.v1.AdvanceSimulationResponse.NumbersEntry
-	74,  // 56: rankd.v1.AdvanceSimulationResponse.arrays:type_name -> rankd.v1.AdvanceSimulationResponse.ArraysEntry
-	75,  // 57: rankd.v1.AdvanceSimulationResponse.places:type_name -> rankd.v1.AdvanceSimulationResponse.PlacesEntry
-	88,  // 58: rankd.v1.Place.field:type_name -> rankd.v1.Field
-	89,  // 59: rankd.v1.Place.points:type_name -> rankd.v1.FieldRead
-	90,  // 60: rankd.v1.Place.array:type_name -> rankd.v1.Array
-	14,  // 61: rankd.v1.SaveStateResponse.status:type_name -> rankd.v1.Status
-	14,  // 62: rankd.v1.RestoreStateResponse.status:type_name -> rankd.v1.Status
-	14,  // 63: rankd.v1.CheckpointSimulationResponse.status:type_name -> rankd.v1.Status
-	78,  // 64: rankd.v1.AddTracersRequest.gravity:type_name -> rankd.v1.Extent
-	14,  // 65: rankd.v1.AddTracersResponse.status:type_name -> rankd.v1.Status
-	50,  // 66: rankd.v1.GetProfilesResponse.profiles:type_name -> rankd.v1.Profile
-	14,  // 67: rankd.v1.EvaluateSimulationResponse.status:type_name -> rankd.v1.Status
-	15,  // 68: rankd.v1.GetSimulationResponse.simulation:type_name -> rankd.v1.Simulation
-	15,  // 69: rankd.v1.ListSimulationsResponse.simulations:type_name -> rankd.v1.Simulation
-	2,   // 70: rankd.v1.Member.case:type_name -> rankd.v1.Case
-	59,  // 71: rankd.v1.GetMembersResponse.members:type_name -> rankd.v1.Member
-	2,   // 72: rankd.v1.ResetMembersRequest.cases:type_name -> rankd.v1.Case
-	76,  // 73: rankd.v1.ResetMembersRequest.parameters:type_name -> rankd.v1.ResetMembersRequest.ParametersEntry
-	14,  // 74: rankd.v1.ResetMembersResponse.status:type_name -> rankd.v1.Status
-	88,  // 75: rankd.v1.Simulation.FieldsEntry.value:type_name -> rankd.v1.Field
-	90,  // 76: rankd.v1.AdvanceSimulationRequest.PlanesEntry.value:type_name -> rankd.v1.Array
-	91,  // 77: rankd.v1.AdvanceSimulationRequest.MemberParametersEntry.value:type_name -> rankd.v1.MemberValues
-	90,  // 78: rankd.v1.AdvanceSimulationResponse.ArraysEntry.value:type_name -> rankd.v1.Array
-	35,  // 79: rankd.v1.AdvanceSimulationResponse.PlacesEntry.value:type_name -> rankd.v1.Place
-	91,  // 80: rankd.v1.ResetMembersRequest.ParametersEntry.value:type_name -> rankd.v1.MemberValues
-	17,  // 81: rankd.v1.Simulations.CreateSimulation:input_type -> rankd.v1.CreateSimulationRequest
-	19,  // 82: rankd.v1.Simulations.SendBodyFile:input_type -> rankd.v1.SendBodyFileRequest
-	21,  // 83: rankd.v1.Simulations.RunSimulation:input_type -> rankd.v1.RunSimulationRequest
-	23,  // 84: rankd.v1.Simulations.WatchSimulation:input_type -> rankd.v1.WatchSimulationRequest
-	25,  // 85: rankd.v1.Simulations.PauseSimulation:input_type -> rankd.v1.PauseSimulationRequest
-	27,  // 86: rankd.v1.Simulations.ResumeSimulation:input_type -> rankd.v1.ResumeSimulationRequest
-	29,  // 87: rankd.v1.Simulations.CancelSimulation:input_type -> rankd.v1.CancelSimulationRequest
-	31,  // 88: rankd.v1.Simulations.SteerSimulation:input_type -> rankd.v1.SteerSimulationRequest
-	33,  // 89: rankd.v1.Simulations.AdvanceSimulation:input_type -> rankd.v1.AdvanceSimulationRequest
-	36,  // 90: rankd.v1.Simulations.SaveState:input_type -> rankd.v1.SaveStateRequest
-	38,  // 91: rankd.v1.Simulations.RestoreState:input_type -> rankd.v1.RestoreStateRequest
-	40,  // 92: rankd.v1.Simulations.FreeState:input_type -> rankd.v1.FreeStateRequest
-	60,  // 93: rankd.v1.Simulations.GetMembers:input_type -> rankd.v1.GetMembersRequest
-	62,  // 94: rankd.v1.Simulations.ResetMembers:input_type -> rankd.v1.ResetMembersRequest
-	42,  // 95: rankd.v1.Simulations.CheckpointSimulation:input_type -> rankd.v1.CheckpointSimulationRequest
-	44,  // 96: rankd.v1.Simulations.AddTracers:input_type -> rankd.v1.AddTracersRequest
-	46,  // 97: rankd.v1.Simulations.ReadTracers:input_type -> rankd.v1.ReadTracersRequest
-	48,  // 98: rankd.v1.Simulations.GetProfiles:input_type -> rankd.v1.GetProfilesRequest
-	51,  // 99: rankd.v1.Simulations.EvaluateSimulation:input_type -> rankd.v1.EvaluateSimulationRequest
-	53,  // 100: rankd.v1.Simulations.GetSimulation:input_type -> rankd.v1.GetSimulationRequest
-	55,  // 101: rankd.v1.Simulations.ListSimulations:input_type -> rankd.v1.ListSimulationsRequest
-	57,  // 102: rankd.v1.Simulations.DeleteSimulation:input_type -> rankd.v1.DeleteSimulationRequest
-	18,  // 103: rankd.v1.Simulations.CreateSimulation:output_type -> rankd.v1.CreateSimulationResponse
-	20,  // 104: rankd.v1.Simulations.SendBodyFile:output_type -> rankd.v1.SendBodyFileResponse
-	22,  // 105: rankd.v1.Simulations.RunSimulation:output_type -> rankd.v1.RunSimulationResponse
-	24,  // 106: rankd.v1.Simulations.WatchSimulation:output_type -> rankd.v1.WatchSimulationResponse
-	26,  // 107: rankd.v1.Simulations.PauseSimulation:output_type -> rankd.v1.PauseSimulationResponse
-	28,  // 108: rankd.v1.Simulations.ResumeSimulation:output_type -> rankd.v1.ResumeSimulationResponse
-	30,  // 109: rankd.v1.Simulations.CancelSimulation:output_type -> rankd.v1.CancelSimulationResponse
-	32,  // 110: rankd.v1.Simulations.SteerSimulation:output_type -> rankd.v1.SteerSimulationResponse
-	34,  // 111: rankd.v1.Simulations.AdvanceSimulation:output_type -> rankd.v1.AdvanceSimulationResponse
-	37,  // 112: rankd.v1.Simulations.SaveState:output_type -> rankd.v1.SaveStateResponse
-	39,  // 113: rankd.v1.Simulations.RestoreState:output_type -> rankd.v1.RestoreStateResponse
-	41,  // 114: rankd.v1.Simulations.FreeState:output_type -> rankd.v1.FreeStateResponse
-	61,  // 115: rankd.v1.Simulations.GetMembers:output_type -> rankd.v1.GetMembersResponse
-	63,  // 116: rankd.v1.Simulations.ResetMembers:output_type -> rankd.v1.ResetMembersResponse
-	43,  // 117: rankd.v1.Simulations.CheckpointSimulation:output_type -> rankd.v1.CheckpointSimulationResponse
-	45,  // 118: rankd.v1.Simulations.AddTracers:output_type -> rankd.v1.AddTracersResponse
-	47,  // 119: rankd.v1.Simulations.ReadTracers:output_type -> rankd.v1.ReadTracersResponse
-	49,  // 120: rankd.v1.Simulations.GetProfiles:output_type -> rankd.v1.GetProfilesResponse
-	52,  // 121: rankd.v1.Simulations.EvaluateSimulation:output_type -> rankd.v1.EvaluateSimulationResponse
-	54,  // 122: rankd.v1.Simulations.GetSimulation:output_type -> rankd.v1.GetSimulationResponse
-	56,  // 123: rankd.v1.Simulations.ListSimulations:output_type -> rankd.v1.ListSimulationsResponse
-	58,  // 124: rankd.v1.Simulations.DeleteSimulation:output_type -> rankd.v1.DeleteSimulationResponse
-	103, // [103:125] is the sub-list for method output_type
-	81,  // [81:103] is the sub-list for method input_type
-	81,  // [81:81] is the sub-list for extension type_name
-	81,  // [81:81] is the sub-list for extension extendee
-	0,   // [0:81] is the sub-list for field type_name
+	80,  // 23: rankd.v1.Case.body_displacement:type_name -> rankd.v1.Vector
+	80,  // 24: rankd.v1.Case.body_turn:type_name -> rankd.v1.Vector
+	11,  // 25: rankd.v1.Case.film:type_name -> rankd.v1.FilmSettings
+	4,   // 26: rankd.v1.Case.tracers:type_name -> rankd.v1.TracerSettings
+	78,  // 27: rankd.v1.StatisticsSettings.probes:type_name -> rankd.v1.Extent
+	77,  // 28: rankd.v1.SnapshotSettings.stride:type_name -> rankd.v1.Index
+	0,   // 29: rankd.v1.Status.state:type_name -> rankd.v1.State
+	2,   // 30: rankd.v1.Simulation.case:type_name -> rankd.v1.Case
+	14,  // 31: rankd.v1.Simulation.status:type_name -> rankd.v1.Status
+	85,  // 32: rankd.v1.Simulation.grid:type_name -> rankd.v1.Grid
+	66,  // 33: rankd.v1.Simulation.fields:type_name -> rankd.v1.Simulation.FieldsEntry
+	67,  // 34: rankd.v1.MonitorRow.monitors:type_name -> rankd.v1.MonitorRow.MonitorsEntry
+	13,  // 35: rankd.v1.CreateSimulationRequest.file:type_name -> rankd.v1.CaseFile
+	2,   // 36: rankd.v1.CreateSimulationRequest.case:type_name -> rankd.v1.Case
+	86,  // 37: rankd.v1.CreateSimulationRequest.data_type:type_name -> rankd.v1.DataType
+	87,  // 38: rankd.v1.CreateSimulationRequest.decomposition:type_name -> rankd.v1.Decomposition
+	80,  // 39: rankd.v1.CreateSimulationRequest.initial_velocity:type_name -> rankd.v1.Vector
+	2,   // 40: rankd.v1.CreateSimulationRequest.members:type_name -> rankd.v1.Case
+	15,  // 41: rankd.v1.CreateSimulationResponse.simulation:type_name -> rankd.v1.Simulation
+	14,  // 42: rankd.v1.RunSimulationResponse.status:type_name -> rankd.v1.Status
+	1,   // 43: rankd.v1.WatchSimulationRequest.until:type_name -> rankd.v1.Until
+	16,  // 44: rankd.v1.WatchSimulationResponse.rows:type_name -> rankd.v1.MonitorRow
+	14,  // 45: rankd.v1.WatchSimulationResponse.status:type_name -> rankd.v1.Status
+	14,  // 46: rankd.v1.PauseSimulationResponse.status:type_name -> rankd.v1.Status
+	14,  // 47: rankd.v1.ResumeSimulationResponse.status:type_name -> rankd.v1.Status
+	14,  // 48: rankd.v1.CancelSimulationResponse.status:type_name -> rankd.v1.Status
+	80,  // 49: rankd.v1.SteerSimulationRequest.forcing:type_name -> rankd.v1.Vector
+	68,  // 50: rankd.v1.SteerSimulationRequest.parameters:type_name -> rankd.v1.SteerSimulationRequest.ParametersEntry
+	14,  // 51: rankd.v1.SteerSimulationResponse.status:type_name -> rankd.v1.Status
+	69,  // 52: rankd.v1.AdvanceSimulationRequest.parameters:type_name -> rankd.v1.AdvanceSimulationRequest.ParametersEntry
+	70,  // 53: rankd.v1.AdvanceSimulationRequest.planes:type_name -> rankd.v1.AdvanceSimulationRequest.PlanesEntry
+	71,  // 54: rankd.v1.AdvanceSimulationRequest.observe:type_name -> rankd.v1.AdvanceSimulationRequest.ObserveEntry
+	72,  // 55: rankd.v1.AdvanceSimulationRequest.member_parameters:type_name -> rankd.v1.AdvanceSimulationRequest.MemberParametersEntry
+	14,  // 56: rankd.v1.AdvanceSimulationResponse.status:type_name -> rankd.v1.Status
+	73,  // 57: rankd.v1.AdvanceSimulationResponse.numbers:type_name -> rankd.v1.AdvanceSimulationResponse.NumbersEntry
+	74,  // 58: rankd.v1.AdvanceSimulationResponse.arrays:type_name -> rankd.v1.AdvanceSimulationResponse.ArraysEntry
+	75,  // 59: rankd.v1.AdvanceSimulationResponse.places:type_name -> rankd.v1.AdvanceSimulationResponse.PlacesEntry
+	88,  // 60: rankd.v1.Place.field:type_name -> rankd.v1.Field
+	89,  // 61: rankd.v1.Place.points:type_name -> rankd.v1.FieldRead
+	90,  // 62: rankd.v1.Place.array:type_name -> rankd.v1.Array
+	14,  // 63: rankd.v1.SaveStateResponse.status:type_name -> rankd.v1.Status
+	14,  // 64: rankd.v1.RestoreStateResponse.status:type_name -> rankd.v1.Status
+	14,  // 65: rankd.v1.CheckpointSimulationResponse.status:type_name -> rankd.v1.Status
+	78,  // 66: rankd.v1.AddTracersRequest.gravity:type_name -> rankd.v1.Extent
+	14,  // 67: rankd.v1.AddTracersResponse.status:type_name -> rankd.v1.Status
+	50,  // 68: rankd.v1.GetProfilesResponse.profiles:type_name -> rankd.v1.Profile
+	14,  // 69: rankd.v1.EvaluateSimulationResponse.status:type_name -> rankd.v1.Status
+	15,  // 70: rankd.v1.GetSimulationResponse.simulation:type_name -> rankd.v1.Simulation
+	15,  // 71: rankd.v1.ListSimulationsResponse.simulations:type_name -> rankd.v1.Simulation
+	2,   // 72: rankd.v1.Member.case:type_name -> rankd.v1.Case
+	59,  // 73: rankd.v1.GetMembersResponse.members:type_name -> rankd.v1.Member
+	2,   // 74: rankd.v1.ResetMembersRequest.cases:type_name -> rankd.v1.Case
+	76,  // 75: rankd.v1.ResetMembersRequest.parameters:type_name -> rankd.v1.ResetMembersRequest.ParametersEntry
+	14,  // 76: rankd.v1.ResetMembersResponse.status:type_name -> rankd.v1.Status
+	88,  // 77: rankd.v1.Simulation.FieldsEntry.value:type_name -> rankd.v1.Field
+	90,  // 78: rankd.v1.AdvanceSimulationRequest.PlanesEntry.value:type_name -> rankd.v1.Array
+	91,  // 79: rankd.v1.AdvanceSimulationRequest.MemberParametersEntry.value:type_name -> rankd.v1.MemberValues
+	90,  // 80: rankd.v1.AdvanceSimulationResponse.ArraysEntry.value:type_name -> rankd.v1.Array
+	35,  // 81: rankd.v1.AdvanceSimulationResponse.PlacesEntry.value:type_name -> rankd.v1.Place
+	91,  // 82: rankd.v1.ResetMembersRequest.ParametersEntry.value:type_name -> rankd.v1.MemberValues
+	17,  // 83: rankd.v1.Simulations.CreateSimulation:input_type -> rankd.v1.CreateSimulationRequest
+	19,  // 84: rankd.v1.Simulations.SendBodyFile:input_type -> rankd.v1.SendBodyFileRequest
+	21,  // 85: rankd.v1.Simulations.RunSimulation:input_type -> rankd.v1.RunSimulationRequest
+	23,  // 86: rankd.v1.Simulations.WatchSimulation:input_type -> rankd.v1.WatchSimulationRequest
+	25,  // 87: rankd.v1.Simulations.PauseSimulation:input_type -> rankd.v1.PauseSimulationRequest
+	27,  // 88: rankd.v1.Simulations.ResumeSimulation:input_type -> rankd.v1.ResumeSimulationRequest
+	29,  // 89: rankd.v1.Simulations.CancelSimulation:input_type -> rankd.v1.CancelSimulationRequest
+	31,  // 90: rankd.v1.Simulations.SteerSimulation:input_type -> rankd.v1.SteerSimulationRequest
+	33,  // 91: rankd.v1.Simulations.AdvanceSimulation:input_type -> rankd.v1.AdvanceSimulationRequest
+	36,  // 92: rankd.v1.Simulations.SaveState:input_type -> rankd.v1.SaveStateRequest
+	38,  // 93: rankd.v1.Simulations.RestoreState:input_type -> rankd.v1.RestoreStateRequest
+	40,  // 94: rankd.v1.Simulations.FreeState:input_type -> rankd.v1.FreeStateRequest
+	60,  // 95: rankd.v1.Simulations.GetMembers:input_type -> rankd.v1.GetMembersRequest
+	62,  // 96: rankd.v1.Simulations.ResetMembers:input_type -> rankd.v1.ResetMembersRequest
+	42,  // 97: rankd.v1.Simulations.CheckpointSimulation:input_type -> rankd.v1.CheckpointSimulationRequest
+	44,  // 98: rankd.v1.Simulations.AddTracers:input_type -> rankd.v1.AddTracersRequest
+	46,  // 99: rankd.v1.Simulations.ReadTracers:input_type -> rankd.v1.ReadTracersRequest
+	48,  // 100: rankd.v1.Simulations.GetProfiles:input_type -> rankd.v1.GetProfilesRequest
+	51,  // 101: rankd.v1.Simulations.EvaluateSimulation:input_type -> rankd.v1.EvaluateSimulationRequest
+	53,  // 102: rankd.v1.Simulations.GetSimulation:input_type -> rankd.v1.GetSimulationRequest
+	55,  // 103: rankd.v1.Simulations.ListSimulations:input_type -> rankd.v1.ListSimulationsRequest
+	57,  // 104: rankd.v1.Simulations.DeleteSimulation:input_type -> rankd.v1.DeleteSimulationRequest
+	18,  // 105: rankd.v1.Simulations.CreateSimulation:output_type -> rankd.v1.CreateSimulationResponse
+	20,  // 106: rankd.v1.Simulations.SendBodyFile:output_type -> rankd.v1.SendBodyFileResponse
+	22,  // 107: rankd.v1.Simulations.RunSimulation:output_type -> rankd.v1.RunSimulationResponse
+	24,  // 108: rankd.v1.Simulations.WatchSimulation:output_type -> rankd.v1.WatchSimulationResponse
+	26,  // 109: rankd.v1.Simulations.PauseSimulation:output_type -> rankd.v1.PauseSimulationResponse
+	28,  // 110: rankd.v1.Simulations.ResumeSimulation:output_type -> rankd.v1.ResumeSimulationResponse
+	30,  // 111: rankd.v1.Simulations.CancelSimulation:output_type -> rankd.v1.CancelSimulationResponse
+	32,  // 112: rankd.v1.Simulations.SteerSimulation:output_type -> rankd.v1.SteerSimulationResponse
+	34,  // 113: rankd.v1.Simulations.AdvanceSimulation:output_type -> rankd.v1.AdvanceSimulationResponse
+	37,  // 114: rankd.v1.Simulations.SaveState:output_type -> rankd.v1.SaveStateResponse
+	39,  // 115: rankd.v1.Simulations.RestoreState:output_type -> rankd.v1.RestoreStateResponse
+	41,  // 116: rankd.v1.Simulations.FreeState:output_type -> rankd.v1.FreeStateResponse
+	61,  // 117: rankd.v1.Simulations.GetMembers:output_type -> rankd.v1.GetMembersResponse
+	63,  // 118: rankd.v1.Simulations.ResetMembers:output_type -> rankd.v1.ResetMembersResponse
+	43,  // 119: rankd.v1.Simulations.CheckpointSimulation:output_type -> rankd.v1.CheckpointSimulationResponse
+	45,  // 120: rankd.v1.Simulations.AddTracers:output_type -> rankd.v1.AddTracersResponse
+	47,  // 121: rankd.v1.Simulations.ReadTracers:output_type -> rankd.v1.ReadTracersResponse
+	49,  // 122: rankd.v1.Simulations.GetProfiles:output_type -> rankd.v1.GetProfilesResponse
+	52,  // 123: rankd.v1.Simulations.EvaluateSimulation:output_type -> rankd.v1.EvaluateSimulationResponse
+	54,  // 124: rankd.v1.Simulations.GetSimulation:output_type -> rankd.v1.GetSimulationResponse
+	56,  // 125: rankd.v1.Simulations.ListSimulations:output_type -> rankd.v1.ListSimulationsResponse
+	58,  // 126: rankd.v1.Simulations.DeleteSimulation:output_type -> rankd.v1.DeleteSimulationResponse
+	105, // [105:127] is the sub-list for method output_type
+	83,  // [83:105] is the sub-list for method input_type
+	83,  // [83:83] is the sub-list for extension type_name
+	83,  // [83:83] is the sub-list for extension extendee
+	0,   // [0:83] is the sub-list for field type_name
 }
 
 func init() { file_rankd_v1_simulations_proto_init() }

@@ -30,8 +30,22 @@ func (g hollowGatherer) Gather(_ device.Columns, sources []device.Span, position
 	return g.add(1, len(sources)*min(stencil*positions.Count, decomp.Whole(g.Layout.Shape).Count())*g.Layout.Type.Size())
 }
 
+func (g hollowGatherer) Scatter(targets []device.Span, values, positions device.Columns) error {
+	return g.Gather(values, targets, positions, device.Span{})
+}
+
 func (g hollowGatherer) Route(device.Span, device.Columns, device.Span, device.Span) error {
 	return g.add(1, 0)
 }
 
 func (g hollowGatherer) Collect(_, _ device.Columns, _ device.Span, _ bool) error { return g.add(1, 0) }
+func (g hollowGatherer) Pick(_, _ device.Columns, _ device.Span) error            { return g.add(1, 0) }
+
+type hollowTableReader struct{ *ledger }
+
+func (d hollowDevice) PlanLookup(*device.Lookup) (device.TableReader, error) {
+	return hollowTableReader{d.ledger}, nil
+}
+
+func (r hollowTableReader) Look(dst, _, _ device.Span) error { return r.add(1, dst.Bytes) }
+func (hollowTableReader) Close()                             {}

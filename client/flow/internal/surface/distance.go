@@ -53,13 +53,27 @@ type Ruler struct {
 // and what is as long as a periodic axis; anything shorter wraps around. Along an axis of one point the body
 // is its section through its middle.
 func (s *Surface) On(axes [3]mesh.Axis) (*Ruler, error) {
-	r, all := &Ruler{isOriented: s.isOriented}, boundsOf(s.triangles)
-	if !(length(all.low)+length(all.high) < 1e30) {
-		return nil, fmt.Errorf("reaches %s, which is too far", s.Extent())
+	all, err := s.finiteBounds()
+	if err != nil {
+		return nil, err
 	}
+	reach := 0.0
 	for axis, line := range axes {
-		r.Reach = max(r.Reach, reachInSpacings*widestSpacing(line, all.low[axis], all.high[axis]))
+		reach = max(reach, reachInSpacings*widestSpacing(line, all.low[axis], all.high[axis]))
 	}
+	return s.ruler(axes, reach), nil
+}
+
+func (s *Surface) finiteBounds() (bounds, error) {
+	all := boundsOf(s.triangles)
+	if !(length(all.low)+length(all.high) < 1e30) {
+		return all, fmt.Errorf("reaches %s, which is too far", s.Extent())
+	}
+	return all, nil
+}
+
+func (s *Surface) ruler(axes [3]mesh.Axis, reach float64) *Ruler {
+	r, all := &Ruler{Reach: reach, isOriented: s.isOriented}, boundsOf(s.triangles)
 	var isCut [3]bool
 	for axis, line := range axes {
 		middle, width := (all.low[axis]+all.high[axis])/2, all.high[axis]-all.low[axis]
@@ -94,7 +108,7 @@ func (s *Surface) On(axes [3]mesh.Axis) (*Ruler, error) {
 			r.Near.Hi[axis] = i + 1
 		}
 	}
-	return r, nil
+	return r
 }
 
 // widestSpacing returns that of a line, or of a stretched one between two coordinates.

@@ -304,6 +304,10 @@ class Case(Settings):
         body_rotation: the degrees by which the scaled file is turned about x, y and z, in that
             order.
         body_position: where the file's origin then lies.
+        body_displacement: how far the file's body has moved from there, as expressions of t and
+            parameters.
+        body_turn: the degrees by which it has also turned about x, y and z through its origin, in
+            that order, as such expressions.
         film: The slice to record as a film, among its files.
         tracers: The tracers to release at the start.
     """
@@ -349,5 +353,7 @@ class Case(Settings):
     body_scale: float = 0.0
     body_rotation: Sequence[float] | None = None
     body_position: Sequence[float] | None = None
+    body_displacement: Vector | None = None
+    body_turn: Vector | None = None
     film: FilmSettings | None = None
     tracers: TracerSettings | None = None

@@ -130,7 +130,7 @@ class WallRow(_message.Message):
     def __init__(self, lower: _Optional[float] = ..., upper: _Optional[float] = ..., weights: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Operation(_message.Message):
-    __slots__ = ("sweep", "poisson", "rotate", "copy", "halo", "reorder", "shift_blend", "redistribute", "transform", "export", "average", "equations", "project", "gather", "probe", "regrid", "only_if")
+    __slots__ = ("sweep", "poisson", "rotate", "copy", "halo", "reorder", "shift_blend", "redistribute", "transform", "export", "average", "equations", "project", "gather", "probe", "regrid", "scatter", "migrate", "arrange", "lookup", "only_if")
     SWEEP_FIELD_NUMBER: _ClassVar[int]
     POISSON_FIELD_NUMBER: _ClassVar[int]
     ROTATE_FIELD_NUMBER: _ClassVar[int]
@@ -148,6 +148,10 @@ class Operation(_message.Message):
     GATHER_FIELD_NUMBER: _ClassVar[int]
     PROBE_FIELD_NUMBER: _ClassVar[int]
     REGRID_FIELD_NUMBER: _ClassVar[int]
+    SCATTER_FIELD_NUMBER: _ClassVar[int]
+    MIGRATE_FIELD_NUMBER: _ClassVar[int]
+    ARRANGE_FIELD_NUMBER: _ClassVar[int]
+    LOOKUP_FIELD_NUMBER: _ClassVar[int]
     ONLY_IF_FIELD_NUMBER: _ClassVar[int]
     sweep: Sweep
     poisson: Poisson
@@ -165,8 +169,12 @@ class Operation(_message.Message):
     gather: Gather
     probe: Probe
     regrid: Regrid
+    scatter: Scatter
+    migrate: Migrate
+    arrange: Arrange
+    lookup: Lookup
     only_if: str
-    def __init__(self, sweep: _Optional[_Union[Sweep, _Mapping]] = ..., poisson: _Optional[_Union[Poisson, _Mapping]] = ..., rotate: _Optional[_Union[Rotate, _Mapping]] = ..., copy: _Optional[_Union[Copy, _Mapping]] = ..., halo: _Optional[_Union[Halo, _Mapping]] = ..., reorder: _Optional[_Union[Reorder, _Mapping]] = ..., shift_blend: _Optional[_Union[ShiftBlend, _Mapping]] = ..., redistribute: _Optional[_Union[Redistribute, _Mapping]] = ..., transform: _Optional[_Union[Transform, _Mapping]] = ..., export: _Optional[_Union[BufferUse, _Mapping]] = ..., average: _Optional[_Union[Average, _Mapping]] = ..., equations: _Optional[_Union[Equations, _Mapping]] = ..., project: _Optional[_Union[Project, _Mapping]] = ..., gather: _Optional[_Union[Gather, _Mapping]] = ..., probe: _Optional[_Union[Probe, _Mapping]] = ..., regrid: _Optional[_Union[Regrid, _Mapping]] = ..., only_if: _Optional[str] = ..., **kwargs) -> None: ...
+    def __init__(self, sweep: _Optional[_Union[Sweep, _Mapping]] = ..., poisson: _Optional[_Union[Poisson, _Mapping]] = ..., rotate: _Optional[_Union[Rotate, _Mapping]] = ..., copy: _Optional[_Union[Copy, _Mapping]] = ..., halo: _Optional[_Union[Halo, _Mapping]] = ..., reorder: _Optional[_Union[Reorder, _Mapping]] = ..., shift_blend: _Optional[_Union[ShiftBlend, _Mapping]] = ..., redistribute: _Optional[_Union[Redistribute, _Mapping]] = ..., transform: _Optional[_Union[Transform, _Mapping]] = ..., export: _Optional[_Union[BufferUse, _Mapping]] = ..., average: _Optional[_Union[Average, _Mapping]] = ..., equations: _Optional[_Union[Equations, _Mapping]] = ..., project: _Optional[_Union[Project, _Mapping]] = ..., gather: _Optional[_Union[Gather, _Mapping]] = ..., probe: _Optional[_Union[Probe, _Mapping]] = ..., regrid: _Optional[_Union[Regrid, _Mapping]] = ..., scatter: _Optional[_Union[Scatter, _Mapping]] = ..., migrate: _Optional[_Union[Migrate, _Mapping]] = ..., arrange: _Optional[_Union[Arrange, _Mapping]] = ..., lookup: _Optional[_Union[Lookup, _Mapping]] = ..., only_if: _Optional[str] = ..., **kwargs) -> None: ...
 
 class Sweep(_message.Message):
     __slots__ = ("axis", "stages", "box", "grid_of")
@@ -313,6 +321,48 @@ class Gather(_message.Message):
     positions: _containers.RepeatedScalarFieldContainer[str]
     targets: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, sources: _Optional[_Iterable[str]] = ..., positions: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Scatter(_message.Message):
+    __slots__ = ("sources", "positions", "targets")
+    SOURCES_FIELD_NUMBER: _ClassVar[int]
+    POSITIONS_FIELD_NUMBER: _ClassVar[int]
+    TARGETS_FIELD_NUMBER: _ClassVar[int]
+    sources: _containers.RepeatedScalarFieldContainer[str]
+    positions: _containers.RepeatedScalarFieldContainer[str]
+    targets: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, sources: _Optional[_Iterable[str]] = ..., positions: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Migrate(_message.Message):
+    __slots__ = ("positions", "carried", "cells_of")
+    POSITIONS_FIELD_NUMBER: _ClassVar[int]
+    CARRIED_FIELD_NUMBER: _ClassVar[int]
+    CELLS_OF_FIELD_NUMBER: _ClassVar[int]
+    positions: _containers.RepeatedScalarFieldContainer[str]
+    carried: _containers.RepeatedScalarFieldContainer[str]
+    cells_of: str
+    def __init__(self, positions: _Optional[_Iterable[str]] = ..., carried: _Optional[_Iterable[str]] = ..., cells_of: _Optional[str] = ...) -> None: ...
+
+class Arrange(_message.Message):
+    __slots__ = ("numbers", "carried")
+    NUMBERS_FIELD_NUMBER: _ClassVar[int]
+    CARRIED_FIELD_NUMBER: _ClassVar[int]
+    numbers: str
+    carried: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, numbers: _Optional[str] = ..., carried: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Lookup(_message.Message):
+    __slots__ = ("table", "shape", "beyond", "map", "target")
+    TABLE_FIELD_NUMBER: _ClassVar[int]
+    SHAPE_FIELD_NUMBER: _ClassVar[int]
+    BEYOND_FIELD_NUMBER: _ClassVar[int]
+    MAP_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    table: str
+    shape: _grid_pb2.Index
+    beyond: float
+    map: _containers.RepeatedScalarFieldContainer[str]
+    target: str
+    def __init__(self, table: _Optional[str] = ..., shape: _Optional[_Union[_grid_pb2.Index, _Mapping]] = ..., beyond: _Optional[float] = ..., map: _Optional[_Iterable[str]] = ..., target: _Optional[str] = ...) -> None: ...
 
 class Probe(_message.Message):
     __slots__ = ("sources", "points", "scalars")
