@@ -18,14 +18,11 @@ type Table struct {
 	beyond float64
 }
 
-// NewTable takes a value for each node, the first axis fastest, and the value beyond them.
-func (c *Cluster) NewTable(ctx context.Context, shape [3]int, values []float32, beyond float64) (*Table, error) {
-	ranks, err := c.Ranks(ctx)
-	if err != nil {
-		return nil, err
-	}
-	grid, err := c.NewGrid(ctx, GridSpec{
-		Shape: [3]int{shape[0] * shape[1] * shape[2], 1, len(ranks)}, Extent: [3]float64{1, 1, 1}, Decomposition: ProcessGrid([3]int{1, 1, len(ranks)}),
+// NewTable makes one on the grid's ranks, from a value for each node, the first axis fastest, and the value beyond them.
+func (g *Grid) NewTable(ctx context.Context, shape [3]int, values []float32, beyond float64) (*Table, error) {
+	ranks := max(len(g.Blocks()), len(g.message.GetFirstMembers()))
+	grid, err := g.cluster.NewGrid(ctx, GridSpec{
+		Shape: [3]int{shape[0] * shape[1] * shape[2], 1, ranks}, Extent: [3]float64{1, 1, 1}, Decomposition: ProcessGrid([3]int{1, 1, ranks}),
 	})
 	if err != nil {
 		return nil, err

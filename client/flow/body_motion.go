@@ -70,7 +70,7 @@ func (s *Simulation) sendLattice(ctx context.Context, shape *surface.Surface) (e
 		s.notes = append(s.notes, fmt.Sprintf("the travelling body is too large for a table as fine as the mesh: its distances lie %.2g of the finest spacing apart", lattice.Coarsening))
 	}
 	s.lattice.Frame = lattice.Frame
-	s.lattice.table, err = s.cluster.NewTable(ctx, lattice.Nodes, lattice.Distances, lattice.Reach)
+	s.lattice.table, err = s.grid.NewTable(ctx, lattice.Nodes, lattice.Distances, lattice.Reach)
 	return err
 }
 

@@ -93,7 +93,7 @@ func TestATravellingBodyGoesOnFromACheckpointAndInAnEnsemble(t *testing.T) {
 	}
 
 	cases := must.Have(flow.Vary(c, "radius=-1,0.7"))(t)
-	ensemble := simulate(t, 1, cases[0], client.Float64, flow.WithMembers(cases))
+	ensemble := simulate(t, 2, cases[0], client.Float64, flow.WithMembers(cases))
 	ensemble.advance(1)
 	must.OK(t, ensemble.Reset(t.Context(), flow.Restart{Members: []int{1}}))
 	ensemble.advance(4)

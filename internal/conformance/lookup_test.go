@@ -32,7 +32,7 @@ func TestALookupIsExactForATrilinearTable(t *testing.T) {
 		spec.Decomposition = on.Decomposition
 		r, m := newRig(t, on.ranks, spec), newWalledModel(spec)
 		r.dataType = dataType
-		table := must.Have(r.cluster.NewTable(t.Context(), nodes, values, beyond))(t)
+		table := must.Have(r.grid.NewTable(t.Context(), nodes, values, beyond))(t)
 		r.outputs("f")
 		run := r.program(scalars, client.Lookup("f", table, names))
 		run(client.Run{Iterations: 1})
