@@ -19,6 +19,7 @@ type Table struct {
 }
 
 // NewTable makes one on the grid's ranks, from a value for each node, the first axis fastest, and the value beyond them.
+// With no values it holds zeros.
 func (g *Grid) NewTable(ctx context.Context, shape [3]int, values []float32, beyond float64) (*Table, error) {
 	ranks := max(len(g.Blocks()), len(g.message.GetFirstMembers()))
 	grid, err := g.cluster.NewGrid(ctx, GridSpec{
@@ -28,7 +29,7 @@ func (g *Grid) NewTable(ctx context.Context, shape [3]int, values []float32, bey
 		return nil, err
 	}
 	field, err := grid.NewField(ctx, Float32, X)
-	if err == nil {
+	if err == nil && values != nil {
 		err = Upload(ctx, field, field.Box(), values)
 	}
 	if err != nil {

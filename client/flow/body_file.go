@@ -18,7 +18,7 @@ import (
 const MaxBodyFileBytes = surface.MaxBytes
 
 // WithBodyFiles chooses how New gets the content of a case's body_file, in place of ReadBodyFile on this
-// machine's disk. With nil it reads none, and the body is missing until body_distance is written.
+// machine's disk. With nil it reads none, which serves to count a step; a body that stays in place may then be written into body_distance.
 func WithBodyFiles(read func(name string) ([]byte, error)) Option {
 	return func(p *placement) { p.readBody = read }
 }

@@ -52,12 +52,12 @@ func (l *bodyLattice) free(ctx context.Context) error {
 	return l.table.Free(ctx)
 }
 
-// sendLattice measures the surface of a body that travels. Without one, it is all fluid.
+// sendLattice measures the surface of a body that travels. A plan has none, and takes a table of one node.
 func (s *Simulation) sendLattice(ctx context.Context, shape *surface.Surface) (err error) {
 	if !s.body.travels() {
 		return nil
 	}
-	settings, lattice := &s.settings.Surface, &surface.Lattice{Nodes: [3]int{1, 1, 1}, Distances: []float32{1}, Reach: 1}
+	settings, lattice := &s.settings.Surface, &surface.Lattice{Nodes: [3]int{1, 1, 1}}
 	if shape != nil {
 		if err := settings.checkStaysAlong(shape.Spans(s.mesh)); err != nil {
 			return err
