@@ -4,7 +4,6 @@
 package exchange
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/rankd/rankd/internal/device"
@@ -65,41 +64,53 @@ type Plan struct {
 
 // New plans a rank's part. Every rank gives the same routes.
 func New(rank int, routes ...Route) *Plan {
-	p := &Plan{}
-	sends, receives := map[int][]piece{}, map[int][]piece{}
-	for i, route := range routes {
-		p.local = append(p.local, route.pieces(i, rank, rank)...)
-		for peer := range route.From.Boxes {
-			if peer == rank {
-				continue
-			}
-			if pieces := route.pieces(i, rank, peer); pieces != nil {
-				sends[peer] = append(sends[peer], pieces...)
-			}
-			if pieces := route.pieces(i, peer, rank); pieces != nil {
-				receives[peer] = append(receives[peer], pieces...)
-			}
+	p, ranks := &Plan{}, 0
+	for _, route := range routes {
+		ranks = max(ranks, len(route.From.Boxes))
+	}
+	between := func(from, to int) (pieces []piece) {
+		for i := range routes {
+			pieces = routes[i].appendPieces(pieces, i, from, to)
+		}
+		return pieces
+	}
+	p.local = between(rank, rank)
+	for peer := range ranks {
+		if peer == rank {
+			continue
+		}
+		if pieces := between(rank, peer); pieces != nil {
+			p.sends = append(p.sends, message{peer: peer, pieces: pieces})
+		}
+		if pieces := between(peer, rank); pieces != nil {
+			p.receives = append(p.receives, message{peer: peer, pieces: pieces})
 		}
 	}
-	p.sends = p.messages(sends, func(p piece) device.View { return p.source })
-	p.receives = p.messages(receives, func(p piece) device.View { return p.target })
+	p.layOut(p.sends, func(p *piece) device.View { return p.source })
+	p.layOut(p.receives, func(p *piece) device.View { return p.target })
 	return p
 }
 
 // ScratchBytes is the work space that running the plan needs.
 func (p *Plan) ScratchBytes() int { return p.scratchBytes }
 
-// pieces lists what one rank gives another: a box for each lap of the periods.
-func (r Route) pieces(index, from, to int) (pieces []piece) {
-	held, wanted := r.From.Boxes[from], r.To.Boxes[to]
-	if held.Empty() || wanted.Empty() {
-		return nil
+// appendPieces adds what one rank gives another: a box for each lap of the periods.
+func (r *Route) appendPieces(pieces []piece, index, from, to int) []piece {
+	held, wanted := &r.From.Boxes[from], &r.To.Boxes[to]
+	var along [3]laps
+	for axis := 2; axis >= 0; axis-- {
+		if along[axis] = r.laps(axis, held, wanted); along[axis].first > along[axis].last {
+			return pieces
+		}
 	}
-	for _, z := range r.shifts(2, held, wanted) {
-		for _, y := range r.shifts(1, held, wanted) {
-			for _, x := range r.shifts(0, held, wanted) {
+	if held.Empty() || wanted.Empty() {
+		return pieces
+	}
+	for z := along[2].first; z <= along[2].last; z += along[2].step {
+		for y := along[1].first; y <= along[1].last; y += along[1].step {
+			for x := along[0].first; x <= along[0].last; x += along[0].step {
 				image := held.Moved([3]int{x, y, z})
-				box := image.Intersect(wanted)
+				box := image.Intersect(*wanted)
 				if r.only != nil {
 					box = box.Intersect(r.only(from, to))
 				}
@@ -110,7 +121,7 @@ func (r Route) pieces(index, from, to int) (pieces []piece) {
 				pieces = append(pieces, piece{
 					route: index, order: order,
 					source: r.From.View(from).Part(box.Within(image)),
-					target: r.To.View(to).Part(box.Within(wanted)),
+					target: r.To.View(to).Part(box.Within(*wanted)),
 					packed: device.View{Array: device.Ordered(r.From.Type, box.Shape(), order), Shape: box.Shape()},
 				})
 			}
@@ -119,26 +130,23 @@ func (r Route) pieces(index, from, to int) (pieces []piece) {
 	return pieces
 }
 
-// shifts returns the moves along an axis after which held meets wanted.
-func (r Route) shifts(axis int, held, wanted decomp.Box) (shifts []int) {
+// laps is the moves along an axis after which one box meets another. There are none if first is past last.
+type laps struct{ first, last, step int }
+
+func (r *Route) laps(axis int, held, wanted *decomp.Box) laps {
 	least, most := wanted.Lo[axis]-held.Hi[axis]+1, wanted.Hi[axis]-held.Lo[axis]-1
 	shift, period := r.Shift[axis], r.Period[axis]
 	if period == 0 {
-		if least <= shift && shift <= most {
-			return []int{shift}
-		}
-		return nil
+		return laps{max(least, shift), min(most, shift), 1}
 	}
-	for shift = least + ((shift%period-least)%period+period)%period; shift <= most; shift += period {
-		shifts = append(shifts, shift)
-	}
-	return shifts
+	return laps{least + ((shift%period-least)%period+period)%period, most, period}
 }
 
-// messages lays out one message for each peer. here picks a piece's end on this rank.
-func (p *Plan) messages(byPeer map[int][]piece, here func(piece) device.View) (messages []message) {
-	for _, peer := range slices.Sorted(maps.Keys(byPeer)) {
-		m := message{peer: peer, pieces: byPeer[peer], offset: p.scratchBytes}
+// layOut places the pieces of some messages. here picks a piece's end on this rank.
+func (p *Plan) layOut(messages []message, here func(*piece) device.View) {
+	for i := range messages {
+		m := &messages[i]
+		m.offset = p.scratchBytes
 		// The widest elements go first, so that all are aligned without gaps.
 		slices.SortStableFunc(m.pieces, func(a, b piece) int { return b.packed.Type.Size() - a.packed.Type.Size() })
 		for i := range m.pieces {
@@ -146,12 +154,10 @@ func (p *Plan) messages(byPeer map[int][]piece, here func(piece) device.View) (m
 			piece.packed.Offset = m.bytes / piece.packed.Type.Size()
 			m.bytes += piece.bytes()
 		}
-		first := m.pieces[0]
+		first := &m.pieces[0]
 		_, contiguous := here(first).Contiguous(first.order)
 		if m.inPlace = len(m.pieces) == 1 && contiguous && here(first).Type == first.packed.Type; !m.inPlace {
 			p.scratchBytes += device.Aligned(m.bytes)
 		}
-		messages = append(messages, m)
 	}
-	return messages
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/rankd/rankd/internal/exchange"
 	"github.com/rankd/rankd/internal/grid/decomp"
 	"github.com/rankd/rankd/internal/grid/layout"
+	"github.com/rankd/rankd/internal/once"
 )
 
 // arrangement is the way that the cells of a grid with walls take through pencils.
@@ -17,6 +18,26 @@ type arrangement struct {
 	order [3]int
 	// procs is the process grid of the first pencils, which lie along the halved axis.
 	procs [3]int
+}
+
+// Arrangements keeps the way of a solve between walls, which is the same on all ranks.
+// The zero value is empty, and it is safe for concurrent use.
+type Arrangements struct {
+	ways once.Map[device.Type, arranged]
+}
+
+// arranged is an arrangement with its arrays in one precision, which are read-only.
+type arranged struct {
+	arrangement
+	stages         []stage
+	startsInBlocks bool
+}
+
+func (found *Arrangements) of(blocks decomp.Layout, t device.Type, systems Systems) arranged {
+	return found.ways.Get(t, func() arranged {
+		a := arrange(blocks, systems.Bounded, systems.Axis)
+		return arranged{a, a.stages(t, systems.Bounded[a.order[0]]), a.startsIn(blocks)}
+	})
 }
 
 // arrange finds the cheapest arrangement whose halved axis is periodic, if any is.
@@ -74,28 +95,31 @@ func (a arrangement) halvedModes() int { return a.cells[a.order[0]]/2 + 1 }
 
 // values is the real array of the first pencils: those of the vertices, less the last planes.
 func (a arrangement) values(t device.Type) exchange.Array {
-	boxes := decomp.Cartesian(a.vertices, a.procs).Boxes
-	for rank, box := range boxes {
-		boxes[rank] = box.Intersect(decomp.Whole(a.cells))
+	return exchange.Array{Boxes: decomp.Crossed(a.firstCuts()), Type: t, Format: layout.Format{Order: a.order}}
+}
+
+// firstCuts says how each axis of the process grid cuts the first pencils.
+func (a arrangement) firstCuts() (cuts [3]decomp.Cut) {
+	for axis := range cuts {
+		cuts[axis] = decomp.EvenCut(axis, a.vertices[axis], a.procs[axis])
+		for i, r := range cuts[axis].Ranges {
+			cuts[axis].Ranges[i][1] = max(r[0], min(r[1], a.cells[axis]))
+		}
 	}
-	return exchange.Array{Boxes: boxes, Type: t, Format: layout.Format{Order: a.order}}
+	return cuts
 }
 
 // modes is the complex array of the pencils along the axis order[step].
 func (a arrangement) modes(t device.Type, step int) exchange.Array {
-	array := a.values(t.Complex())
-	for rank := range array.Boxes {
-		box, coords := &array.Boxes[rank], decomp.Coords(a.procs, rank)
-		shape := a.cells
-		shape[a.order[0]] = a.halvedModes()
-		for i, axis := range a.order[:step+1] {
-			box.Lo[axis], box.Hi[axis] = 0, shape[axis]
-			if i < step {
-				next := a.order[i+1]
-				box.Lo[axis], box.Hi[axis] = decomp.Split(shape[axis], a.procs[next], coords[next])
-			}
-		}
+	cuts, shape := a.firstCuts(), a.cells
+	shape[a.order[0]] = a.halvedModes()
+	// Each transpose has made one axis whole, and handed its ranks to the axis before it.
+	cuts[a.order[0]] = decomp.EvenCut(a.order[step], shape[a.order[step]], 1)
+	for i, axis := range a.order[:step] {
+		next := a.order[i+1]
+		cuts[next] = decomp.EvenCut(axis, shape[axis], a.procs[next])
 	}
+	array := exchange.Array{Boxes: decomp.Crossed(cuts), Type: t.Complex(), Format: layout.Format{Order: a.order}}
 	if step == 1 && a.procs[a.order[2]] > 1 {
 		// With the middle axis slowest its lines are one batch.
 		array.Format.Order = [3]int{a.order[0], a.order[2], a.order[1]}

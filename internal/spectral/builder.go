@@ -40,7 +40,7 @@ type builder struct {
 func newBuilder(m exchange.Mover, layout decomp.Layout, from, to exchange.Array) *builder {
 	return &builder{
 		Plan: &Plan{}, mover: m, rank: m.Comm.Rank(), layout: layout,
-		grid: mpibridge.Cartesian{Exchanger: m.Comm, Procs: layout.Pencils()[0].Procs},
+		grid: mpibridge.Cartesian{Exchanger: m.Comm, Procs: layout.PencilGrid()},
 		at:   place{from, source}, end: place{to, target}, ffts: map[device.Transform]*plannedFFT{},
 	}
 }

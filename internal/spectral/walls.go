@@ -1,6 +1,7 @@
 package spectral
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rankd/rankd/internal/compiler/expr"
@@ -21,6 +22,8 @@ type Systems struct {
 	Gap     int
 	// Weights returns those of the line through a mode.
 	Weights func(mode [3]int) device.Weights
+	// Found, if not nil, serves only solves with the same layout, walls and axis.
+	Found *Arrangements
 }
 
 // wallBuilder plans the inverse of a Systems. One real FFT serves all axes: along
@@ -36,12 +39,12 @@ type wallBuilder struct {
 // in the source, and is 0 in the target.
 func NewSolve(m exchange.Mover, blocks decomp.Layout, t device.Type, systems Systems) (*Plan, error) {
 	field := exchange.Array{Boxes: blocks.Boxes, Type: t, Format: layout.Default()}
-	b := wallBuilder{newBuilder(m, blocks, field, field), systems, arrange(blocks, systems.Bounded, systems.Axis)}
+	way := cmp.Or(systems.Found, &Arrangements{}).of(blocks, t, systems)
+	b, stages := wallBuilder{newBuilder(m, blocks, field, field), systems, way.arrangement}, way.stages
 	b.grid.Procs, b.spareTarget = b.procs, field.Bytes(b.rank)
-	stages := b.arrangement.stages(t, b.allBounded())
 
 	values := *stages[0].values
-	if !b.startsIn(blocks) {
+	if !way.startsInBlocks {
 		b.move(b.next(values, false))
 	}
 	b.fold(b.next(values, false), b.foldedFirst(), false)
@@ -52,7 +55,7 @@ func NewSolve(m exchange.Mover, blocks decomp.Layout, t device.Type, systems Sys
 	for i := range slices.Backward(stages) {
 		b.inverseStage(stages, i)
 	}
-	if b.startsIn(blocks) {
+	if way.startsInBlocks {
 		b.fold(b.end, b.foldedFirst(), true)
 	} else {
 		b.fold(b.next(values, false), b.foldedFirst(), true)

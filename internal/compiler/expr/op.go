@@ -78,6 +78,10 @@ func (op Op) Eval(a, b, c float64) float64 {
 		return a / b
 	case Pow:
 		return math.Pow(a, b)
+	case Min:
+		return min(a, b)
+	case Max:
+		return max(a, b)
 	case Less:
 		return truth(a < b)
 	case LessEqual:
@@ -147,9 +151,9 @@ func (op Op) Function() Function {
 	case Mod:
 		return Function{"mod", "modulo(%s, %s)", Asymmetric, func(a, b float64) float64 { return a - b*math.Floor(a/b) }}
 	case Min:
-		return Function{"min", "minimum(%s, %s)", Asymmetric, func(a, b float64) float64 { return min(a, b) }}
+		return Function{Name: "min", CUDA: "minimum(%s, %s)"}
 	case Max:
-		return Function{"max", "maximum(%s, %s)", Asymmetric, func(a, b float64) float64 { return max(a, b) }}
+		return Function{Name: "max", CUDA: "maximum(%s, %s)"}
 	case Atan2:
 		return Function{"atan2", "atan2(%s, %s)", Asymmetric, math.Atan2}
 	case Where:

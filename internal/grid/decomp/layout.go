@@ -78,11 +78,43 @@ func (l Layout) IsCartesian(procs [3]int) bool {
 
 // Cartesian splits a shape over a process grid.
 func Cartesian(shape, procs [3]int) Layout {
-	boxes := make([]Box, procs[0]*procs[1]*procs[2])
-	for rank := range boxes {
-		boxes[rank] = Block(shape, procs, rank)
+	var cuts [3]Cut
+	for axis := range cuts {
+		cuts[axis] = EvenCut(axis, shape[axis], procs[axis])
 	}
-	return Layout{Shape: shape, Boxes: boxes, Procs: procs}
+	return Layout{Shape: shape, Boxes: Crossed(cuts), Procs: procs}
+}
+
+// Cut gives each coordinate along one axis of a process grid a range [lo, hi) along some axis of an array.
+type Cut struct {
+	Axis   int // of the array
+	Ranges [][2]int
+}
+
+// EvenCut splits n points as Split does.
+func EvenCut(axis, n, parts int) Cut {
+	ranges := make([][2]int, parts)
+	for part := range ranges {
+		ranges[part][0], ranges[part][1] = Split(n, parts, part)
+	}
+	return Cut{axis, ranges}
+}
+
+// Crossed returns the box at each place of a process grid, x fastest. Its three axes must cut different ones.
+func Crossed(cuts [3]Cut) []Box {
+	x, y, z := cuts[0], cuts[1], cuts[2]
+	boxes, place := make([]Box, len(x.Ranges)*len(y.Ranges)*len(z.Ranges)), 0
+	for _, k := range z.Ranges {
+		for _, j := range y.Ranges {
+			for _, i := range x.Ranges {
+				box := &boxes[place]
+				box.Lo[x.Axis], box.Lo[y.Axis], box.Lo[z.Axis] = i[0], j[0], k[0]
+				box.Hi[x.Axis], box.Hi[y.Axis], box.Hi[z.Axis] = i[1], j[1], k[1]
+				place++
+			}
+		}
+	}
+	return boxes
 }
 
 // Slabs splits a shape along one axis.
@@ -116,8 +148,8 @@ func (l Layout) Fingerprint() (text []byte) {
 
 // Splits reports whether some line along the axis is shared between ranks.
 func (l Layout) Splits(axis int) bool {
-	for _, box := range l.Boxes {
-		if !box.Empty() && box.Shape()[axis] != l.Shape[axis] {
+	for rank := range l.Boxes {
+		if box := &l.Boxes[rank]; box.Hi[axis]-box.Lo[axis] != l.Shape[axis] && !box.Empty() {
 			return true
 		}
 	}

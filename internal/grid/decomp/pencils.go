@@ -6,7 +6,7 @@ import "slices"
 // (p, 1, q) and (p, q, 1). If the layout can be one of them it is, and X by
 // preference; otherwise p and q are those of the best of Candidates.
 func (l Layout) Pencils() (pencils [3]Layout) {
-	for axis, procs := range pencilGrids(l.pencilGrid()) {
+	for axis, procs := range pencilGrids(l.PencilGrid()) {
 		pencils[axis] = Cartesian(l.Shape, procs).dealt(l.Order)
 	}
 	return pencils
@@ -15,7 +15,7 @@ func (l Layout) Pencils() (pencils [3]Layout) {
 // HalfSpectrum returns where a real transform leaves its modes: the Z pencils'
 // process grid, over x indices 0 to nx/2.
 func (l Layout) HalfSpectrum() Layout {
-	return Cartesian(HalfShape(l.Shape), pencilGrids(l.pencilGrid())[2]).dealt(l.Order)
+	return Cartesian(HalfShape(l.Shape), pencilGrids(l.PencilGrid())[2]).dealt(l.Order)
 }
 
 // HalfShape returns the shape of a real array's modes.
@@ -27,8 +27,8 @@ func pencilGrids(x [3]int) [3][3]int {
 	return [3][3]int{x, {p, 1, q}, {p, q, 1}}
 }
 
-// pencilGrid returns the process grid of the X pencils.
-func (l Layout) pencilGrid() [3]int {
+// PencilGrid returns the process grid of the X pencils.
+func (l Layout) PencilGrid() [3]int {
 	if axis := slices.Index(l.Procs[:], 1); axis >= 0 {
 		a, b := Across(axis)
 		return [3]int{1, l.Procs[a], l.Procs[b]}

@@ -36,6 +36,8 @@ type Policy struct {
 	MixedDevices bool
 	// Memo, if not nil, belongs to the grid.
 	Memo *Memo
+	// Findings, if not nil, belongs to the grid too.
+	Findings *Findings
 }
 
 // Rough counts for the choice, for each point or line of a block.

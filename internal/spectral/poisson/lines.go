@@ -37,7 +37,8 @@ func slabsOf(grid *mesh.Grid, policy Policy) *onSlabs {
 	}
 	grid = new(*grid)
 	grid.Layout = grid.ByPlace()
-	slabs, areSlabs := spectral.SlabsOf(grid.Layout)
+	policy.Findings = cmp.Or(policy.Findings, &Findings{})
+	slabs, areSlabs := policy.Findings.slabsOf(grid.Layout)
 	q, takesTurns := quotientOf(grid.Schemes)
 	y := grid.Axis(mesh.StretchedAxis)
 	if !areSlabs || !takesTurns || !grid.Axis(slabAxis).IsPeriodic() || y.IsStretched() && !hasFewEigenmodes(y) {
@@ -50,6 +51,15 @@ func slabsOf(grid *mesh.Grid, policy Policy) *onSlabs {
 // layOut lists the steps of a Poisson solve, with one array, or of the middle of a projection, with two.
 // It returns nil if the transposes are to be taken instead.
 func (s *onSlabs) layOut(m exchange.Mover, t device.Type, arrays int, hasYModes bool) *spectral.SlabPlan {
+	plan := sync.OnceValue(func() *spectral.SlabPlan { return spectral.LayOutSolve(m, s.slabs, s.systems(t, arrays, hasYModes)) })
+	isCheaper := func() bool { return s.isCheaper(m, t, arrays, plan()) }
+	if s.Method != Lines && !s.Findings.linesAreCheaper.Get(solveKind{t, arrays, hasYModes}, isCheaper) {
+		return nil
+	}
+	return plan()
+}
+
+func (s *onSlabs) systems(t device.Type, arrays int, hasYModes bool) spectral.LineSystems {
 	z := s.grid.Axis(slabAxis)
 	inverse := &lineInverse{quotient: s.quotient, n: z.Cells(), spacing: z.Spacing(), projects: arrays == 2}
 	systems := spectral.LineSystems{
@@ -67,11 +77,7 @@ func (s *onSlabs) layOut(m exchange.Mover, t device.Type, arrays int, hasYModes 
 	}
 	systems.Bases[1].IsGiven = hasYModes
 	s.weigh(&systems)
-	plan := spectral.LayOutSolve(m, s.slabs, systems)
-	if s.Method != Lines && !s.isCheaper(m, t, arrays, plan) {
-		return nil
-	}
-	return plan
+	return systems
 }
 
 // weigh gives the systems their weights, and a stretched y its modes. Those are found when first needed.

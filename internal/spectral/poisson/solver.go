@@ -26,7 +26,7 @@ func New(ctx context.Context, m exchange.Mover, grid *mesh.Grid, t device.Type, 
 		}
 		return &Solver{plan.Plan}, nil
 	}
-	return byTransposes(m, grid, t)
+	return byTransposes(m, grid, t, policy)
 }
 
 // lineSolve returns nil if the transposes are to be taken.
@@ -37,7 +37,7 @@ func lineSolve(m exchange.Mover, grid *mesh.Grid, t device.Type, policy Policy) 
 	return nil
 }
 
-func byTransposes(m exchange.Mover, grid *mesh.Grid, t device.Type) (*Solver, error) {
+func byTransposes(m exchange.Mover, grid *mesh.Grid, t device.Type, policy Policy) (*Solver, error) {
 	m, grid = m.ByPlace(grid.Layout), new(*grid)
 	grid.Layout = grid.ByPlace()
 	var plan *spectral.Plan
@@ -45,7 +45,11 @@ func byTransposes(m exchange.Mover, grid *mesh.Grid, t device.Type) (*Solver, er
 	if boundedAxes(grid) == [3]bool{} {
 		plan, err = spectral.NewFilter(m, grid.Layout, t, division(grid))
 	} else {
-		plan, err = spectral.NewSolve(m, grid.Layout, t, systems(grid))
+		s := systems(grid)
+		if policy.Findings != nil {
+			s.Found = &policy.Findings.arrangements
+		}
+		plan, err = spectral.NewSolve(m, grid.Layout, t, s)
 	}
 	if err != nil {
 		return nil, err
@@ -58,7 +62,7 @@ func WorkBytes(m exchange.Mover, grid *mesh.Grid, t device.Type, policy Policy) 
 	if f := fuseOnSlabs(m, grid, t, policy); f != nil {
 		return f.Slabs.Measure()
 	}
-	solver, err := byTransposes(m, grid, t)
+	solver, err := byTransposes(m, grid, t, policy)
 	if err != nil {
 		return 0, err
 	}
