@@ -101,7 +101,7 @@ type workshop struct {
 
 // gridLike returns a grid with the mesh of another.
 func (w *workshop) gridLike(other *grid, blocks decomp.Layout) *grid {
-	g := &grid{engine: w.Engine, Grid: other.Grid, transport: other.transport}
+	g := &grid{engine: w.Engine, Grid: other.Grid, transport: other.transport, findings: &findings{}}
 	g.Layout = blocks
 	return g
 }

@@ -89,11 +89,11 @@ func (c *compiler) newAverager(target, source *field) *averager {
 			a.firstAxis = axis
 		}
 	}
-	partials, stacks := stacked(source.Boxes, target.spans)
-	a.plan = exchange.New(c.rank, exchange.Route{From: partials, To: stacks})
+	s := source.grid.stackingOf(target.spans)
+	a.plan = s.plan
 	a.half = scratchArray{a.plan.ScratchBytes(), lowerHalf(source.block, a.firstAxis).Shape}
-	a.partial = scratchArray{a.half.end(), partials.Boxes[c.rank].Shape()}
-	a.stack = scratchArray{a.partial.end(), stacks.Boxes[c.rank].Shape()}
+	a.partial = scratchArray{a.half.end(), s.From.Boxes[c.rank].Shape()}
+	a.stack = scratchArray{a.partial.end(), s.To.Boxes[c.rank].Shape()}
 	c.reserve(a.stack.end())
 	c.touchAll(source)
 	return a

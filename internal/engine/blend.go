@@ -25,9 +25,9 @@ func (c *compiler) shiftBlend(m *pb.ShiftBlend) ([]build, error) {
 	}
 	shape, first := f.grid.Shape, int(m.GetStart()+m.GetOffset())
 	planes := decomp.Whole(shape).WithRange(0, first, first+len(m.GetWeights()))
-	band := exchange.Array{Type: f.Type, Format: layout.Default()}
-	for _, block := range f.Boxes {
-		band.Boxes = append(band.Boxes, block.Intersect(planes))
+	band := exchange.Array{Boxes: make([]decomp.Box, len(f.Boxes)), Type: f.Type, Format: layout.Default()}
+	for rank, block := range f.Boxes {
+		band.Boxes[rank] = block.Intersect(planes)
 	}
 	plan := exchange.New(c.rank, exchange.Route{
 		From: f.Array, To: band,

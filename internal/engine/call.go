@@ -136,7 +136,7 @@ func (e *Engine) finish(sequence uint64, commit bool) (response proto.Message, e
 	return response, e.dev.Sync()
 }
 
-// CallAlone is Prepare and Finish for a cluster of one rank. It wakes the device's
+// CallAlone is Prepare and Finish for a rank that waits for no other. It wakes the device's
 // thread only once, which is a tenth of a small call's time. A refused call is dropped.
 func (e *Engine) CallAlone(ctx context.Context, sequence uint64, request proto.Message) (response proto.Message, refusal, err error) {
 	err = e.do(func() (err error) {

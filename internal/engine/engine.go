@@ -39,6 +39,11 @@ type Config struct {
 	Broken func(cause error)
 	// Searches, if not nil, is shared with other engines, and spares each the searches for schedules that another has made.
 	Searches *equation.Memo
+	// Common, if not nil, is shared with the other ranks, and spares each all the compiling that they have in common.
+	Common *Common
+	// AnyThread says that neither the device nor the communicator minds which OS thread calls it.
+	// A thread of its own is slow to start and to wake.
+	AnyThread bool
 	// Poisson, if not nil, is read once the device is open.
 	Poisson *poisson.Policy
 }
@@ -76,6 +81,7 @@ type core struct {
 	traffic    exchange.Traffic
 	meter      meter
 	searches   *equation.Memo
+	common     *Common // may be nil
 	stretches  uint64
 	policy     poisson.Policy
 }
@@ -85,11 +91,16 @@ func Start(config Config) (*Engine, error) {
 	e := &Engine{rank: config.Comm.Rank(), core: &core{
 		tasks: make(chan func()), done: make(chan struct{}),
 		log: config.Logger, broken: config.Broken, searches: cmp.Or(config.Searches, &equation.Memo{}),
-		objects: newRegistry(config.Epoch), meter: meter{totals: map[string]*pb.OperationTotals{}},
+		objects: newRegistry(config.Epoch), meter: meter{totals: map[string]*pb.OperationTotals{}}, common: config.Common,
 	}}
 	e.comm = meteredCommunicator{config.Comm, &e.meter}
 	opened := make(chan error)
-	go e.serve(config.Open, opened)
+	go func() {
+		if !config.AnyThread {
+			runtime.LockOSThread() // for good: the thread ends with this goroutine
+		}
+		e.serve(config.Open, opened)
+	}()
 	if err := <-opened; err != nil {
 		return nil, fmt.Errorf("rank %d: %w", e.rank, err)
 	}
@@ -100,7 +111,6 @@ func Start(config Config) (*Engine, error) {
 }
 
 func (e *Engine) serve(open device.Opener, opened chan<- error) {
-	runtime.LockOSThread() // for good: the thread ends with this goroutine
 	defer close(e.done)
 	var err error
 	if e.dev, err = open(e.rank); err != nil {

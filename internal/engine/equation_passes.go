@@ -16,6 +16,7 @@ import (
 type block struct {
 	*scheduler
 	lists.Part
+	number    int   // in the program
 	mentioned []int // variables
 	facets    []facet
 
@@ -28,7 +29,8 @@ type block struct {
 func changeOf(f *field) write { return write{field: f, box: decomp.Whole(f.shape())} }
 
 func (s *scheduler) checkBlock(part lists.Part) (operations []operation, err error) {
-	b := &block{scheduler: s, Part: part, mentioned: part.Block.Variables()}
+	b := &block{scheduler: s, Part: part, number: s.blocks, mentioned: part.Block.Variables()}
+	s.blocks++
 	for _, number := range b.mentioned {
 		b.facets = append(b.facets, facet{s.variables[number].field, s.variables[number].part})
 	}
@@ -74,14 +76,12 @@ func (b *block) pass(step lists.Step) ([]build, error) {
 		}
 	}
 	plan := func(choice string) ([]build, error) {
-		pass := *step.Pass
-		pass.Choices = sweep.Choices(choice)
-		steps, err := b.scope.PlanPass(pass, b.rank, b.dev.Info().LongestLine)
+		steps, err := b.stepsOf(step.Pass, sweep.Choices(choice))
 		if err != nil {
 			return nil, err
 		}
 		if step.Then != nil {
-			then, err := b.scope.PlanPass(*step.Then, b.rank, b.dev.Info().LongestLine)
+			then, err := b.stepsOf(step.Then, "")
 			if err != nil {
 				return nil, err
 			}
@@ -99,6 +99,20 @@ func (b *block) pass(step lists.Step) ([]build, error) {
 		}
 		return o
 	}, plan)
+}
+
+// stepsOf returns this rank's part in a pass.
+func (b *block) stepsOf(pass *sweep.Pass, choices sweep.Choices) ([]sweep.Step, error) {
+	o := b.shared.outlineOfPass(passVariant{pass, choices}, func() outlined {
+		chosen := *pass
+		chosen.Choices = choices
+		outline, err := b.scope.OutlinePass(chosen, b.dev.Info().LongestLine)
+		return outlined{outline, err}
+	})
+	if o.err != nil {
+		return nil, o.err
+	}
+	return o.Steps(b.rank), nil
 }
 
 func (b *block) average(step lists.Step, m *pb.Average) ([]build, error) {
@@ -139,12 +153,16 @@ func (b *block) infer(before []traits.Traits) *equation.Inference {
 	for _, f := range b.facets {
 		premises = append(premises, f.field.declared)
 	}
-	if b.inference == nil || !slices.Equal(premises, b.premises) {
+	if b.inference != nil && slices.Equal(premises, b.premises) {
+		return b.inference
+	}
+	b.premises = premises
+	b.inference = b.shared.inferenceOf(b.number, premises, func() *equation.Inference {
 		present, declared := map[int]traits.Traits{}, map[int]traits.Traits{}
 		for i, number := range b.mentioned {
 			present[number], declared[number] = before[i], b.facets[i].field.declared
 		}
-		b.inference, b.premises = b.Block.Infer(present, declared), premises
-	}
+		return b.Block.Infer(present, declared)
+	})
 	return b.inference
 }

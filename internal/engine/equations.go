@@ -24,6 +24,12 @@ type scheduler struct {
 	locals []int
 	work   []*field
 
+	shared *commonProgram // may be nil
+	// adopts says that another rank has compiled the lists.
+	adopts   bool
+	compiled []*lists.Compiled // so far
+	blocks   int               // so far
+
 	projections map[*pb.Project]*projection
 	slabSolves  map[device.Type]*slabSolve
 }
@@ -43,7 +49,10 @@ func (c *compiler) declareEquations(m *pb.Program) error {
 	s := &scheduler{compiler: c, parts: map[*field][]int{}, projections: map[*pb.Project]*projection{}}
 	s.slabSolves = map[device.Type]*slabSolve{}
 	s.lists, c.equations = lists.New(c.scope, c.dev.Info().LongestLine, s.addWork), s
-	s.lists.Log = c.searches.Open(c.premisesOf(m))
+	s.shared = c.common.programOf(c.pending)
+	if s.adopts = s.shared.isCompiled(); !s.adopts {
+		s.lists.Log = c.searches.Open(c.premisesOf(m))
+	}
 	isScratch := map[*field]bool{}
 	for _, name := range m.GetScratch() {
 		f := c.program.fields[name]
@@ -115,7 +124,7 @@ func (c *compiler) premisesOf(m *pb.Program) []byte {
 func (s *scheduler) addField(name string, v sweep.Variable) (int, error) {
 	g := s.program.grid
 	f := &field{grid: g, spans: v.Spans}
-	f.Boxes, f.Type, f.Format = g.Collapse(v.Spans).Boxes, v.Type, layout.Default()
+	f.Boxes, f.Type, f.Format = g.boxesOf(v.Spans), v.Type, layout.Default()
 	s.placeField(f)
 	if err := s.declareField(name, f); err != nil {
 		return 0, err
@@ -151,16 +160,9 @@ func (c *compiler) allocateWorkFields() (err error) {
 
 // checkAll schedules the equations of a list, and checks what comes of them among its other operations.
 func (s *scheduler) checkAll(messages []*pb.Operation) (operations []operation, err error) {
-	list := s.lists.NewList()
-	for i, message := range messages {
-		list.SetCondition(message.GetOnlyIf())
-		if err := s.add(list, message); err != nil {
-			return nil, explain(err, "operation %d", i)
-		}
-	}
-	parts, number, err := list.Compile()
+	parts, err := s.partsOf(messages)
 	if err != nil {
-		return nil, explain(err, "operation %d", number)
+		return nil, err
 	}
 	for _, local := range s.locals {
 		if f := s.variables[local].field; s.lists.Local(local).IsAssigned {
@@ -179,6 +181,39 @@ func (s *scheduler) checkAll(messages []*pb.Operation) (operations []operation, 
 		operations = append(operations, checked...)
 	}
 	return operations, nil
+}
+
+func (s *scheduler) partsOf(messages []*pb.Operation) ([]lists.Part, error) {
+	if s.adopts {
+		return s.adoptList(messages)
+	}
+	list := s.lists.NewList()
+	for i, message := range messages {
+		list.SetCondition(message.GetOnlyIf())
+		if err := s.add(list, message); err != nil {
+			return nil, explain(err, "operation %d", i)
+		}
+	}
+	compiled, number, err := list.Compile()
+	if err != nil {
+		return nil, explain(err, "operation %d", number)
+	}
+	s.compiled = append(s.compiled, compiled)
+	return compiled.Parts, nil
+}
+
+// adoptList takes the next list from another rank. Only the solves of its projections are this rank's own.
+func (s *scheduler) adoptList(messages []*pb.Operation) ([]lists.Part, error) {
+	for i, message := range messages {
+		if m := message.GetProject(); m != nil {
+			if _, err := s.projectionOf(m); err != nil {
+				return nil, explain(err, "operation %d", i)
+			}
+		}
+	}
+	next := s.shared.lists[len(s.compiled)]
+	s.compiled = append(s.compiled, next)
+	return s.lists.Adopt(next), nil
 }
 
 func (s *scheduler) add(list *lists.List, message *pb.Operation) error {

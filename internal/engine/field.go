@@ -95,7 +95,7 @@ func fieldOn(g *grid, request *pb.CreateFieldRequest) (f *field, err error) {
 		if _, f.spans, err = axesOf(request.GetAxes()); err != nil {
 			return nil, err
 		}
-		f.Boxes = g.Collapse(f.spans).Boxes
+		f.Boxes = g.boxesOf(f.spans)
 	}
 	if f.spans != allAxes() && f.Format != layout.Default() {
 		return nil, invalid("a plane or profile has the default storage, not %v", request.GetStorage())

@@ -9,6 +9,7 @@ import (
 	"github.com/rankd/rankd/internal/exchange"
 	"github.com/rankd/rankd/internal/grid/decomp"
 	"github.com/rankd/rankd/internal/grid/mesh"
+	"github.com/rankd/rankd/internal/once"
 	"github.com/rankd/rankd/internal/spectral/poisson"
 	"github.com/rankd/rankd/internal/wire"
 	"github.com/rankd/rankd/mpibridge"
@@ -30,7 +31,9 @@ type grid struct {
 	parent    *grid // the grid that it was derived from, if any
 	// holdsModes says that it is of a half spectrum, whose indices are no places.
 	holdsModes bool
+	findings   *findings
 	solves     poisson.Memo
+	stackings  once.Map[[3]bool, stacking]
 }
 
 func (*grid) kind() string  { return "grid" }
@@ -55,7 +58,7 @@ func (e *Engine) mover(g *grid) exchange.Mover {
 
 func (e *Engine) policyOn(g *grid) poisson.Policy {
 	policy := e.policy
-	policy.Memo = &g.solves
+	policy.Memo, policy.Findings = &g.solves, &g.findings.poisson
 	return policy
 }
 
@@ -74,7 +77,8 @@ func (e *Engine) createGrid(c *call, request *pb.CreateGridRequest) (commit, err
 	if points > maxGridPoints {
 		return nil, invalid("shape %v has %.3g vertices, and a float64 field of it %.3g bytes; the limit is %d vertices", shape, points, 8*points, maxGridPoints)
 	}
-	g := &grid{engine: e, Grid: mesh.Grid{Extent: extent, Forms: wire.Forms(request.GetBoundaries(), request.GetStretching())}}
+	g := &grid{engine: e, findings: e.common.findingsOf(c)}
+	g.Extent, g.Forms = extent, wire.Forms(request.GetBoundaries(), request.GetStretching())
 	for axis, form := range g.Forms {
 		if err := (mesh.Axis{Form: form, Vertices: shape[axis], Length: extent[axis]}).Check(); err != nil {
 			return nil, invalid("axis %s: %v", decomp.AxisName(axis), err)
@@ -94,7 +98,8 @@ func (e *Engine) createGrid(c *call, request *pb.CreateGridRequest) (commit, err
 		g.transport.Exchanger = alone{}
 	}
 	job := decomp.Job{Shape: shape, Ranks: g.engine.comm.Size(), Nodes: g.engine.comm.Nodes(), PeriodicZ: g.Forms[2].IsPeriodic()}
-	if g.Layout, err = e.layoutOf(request.GetDecomposition(), job.Nodes.Cartesian(shape, job.DefaultGrid())); err != nil {
+	byDefault := func() decomp.Layout { return job.Nodes.Cartesian(shape, job.DefaultGrid()) }
+	if g.Layout, err = e.layoutOf(request.GetDecomposition(), shape, job.Ranks, byDefault); err != nil {
 		return nil, err
 	}
 	return e.register(c, g, request, func(id string) proto.Message { return &pb.CreateGridResponse{Grid: e.describeGrid(id, g)} })
@@ -109,10 +114,12 @@ func (e *Engine) deriveGrid(c *call, request *pb.DeriveGridRequest) (commit, err
 		return nil, err
 	}
 	g := &grid{engine: e, Grid: parent.Grid, transport: parent.transport, parent: parent, holdsModes: parent.holdsModes}
+	g.findings = e.common.findingsOf(c)
 	if g.Layout = parent.Pencils()[2]; request.GetHalfSpectrum() {
 		g.Layout, g.Forms, g.holdsModes = parent.HalfSpectrum(), [3]mesh.Form{}, true
 	}
-	if g.Layout, err = e.layoutOf(request.GetDecomposition(), g.Layout); err != nil {
+	byDefault := func() decomp.Layout { return g.Layout }
+	if g.Layout, err = e.layoutOf(request.GetDecomposition(), g.Shape, len(g.Boxes), byDefault); err != nil {
 		return nil, err
 	}
 	return e.register(c, g, request, func(id string) proto.Message { return &pb.DeriveGridResponse{Grid: e.describeGrid(id, g)} })
@@ -154,9 +161,8 @@ func (e *Engine) describeGrid(id string, g *grid) *pb.Grid {
 	return m
 }
 
-// layoutOf splits the shape of a default layout as a request asks.
-func (e *Engine) layoutOf(m *pb.Decomposition, unspecified decomp.Layout) (layout decomp.Layout, err error) {
-	shape, ranks := unspecified.Shape, len(unspecified.Boxes)
+// layoutOf splits a shape as a request asks. The default is found only if it asks for nothing.
+func (e *Engine) layoutOf(m *pb.Decomposition, shape [3]int, ranks int, byDefault func() decomp.Layout) (layout decomp.Layout, err error) {
 	switch kind := m.GetKind().(type) {
 	case *pb.Decomposition_ProcessGrid:
 		procs := wire.Ints(kind.ProcessGrid)
@@ -175,7 +181,7 @@ func (e *Engine) layoutOf(m *pb.Decomposition, unspecified decomp.Layout) (layou
 	case *pb.Decomposition_Autotune:
 		return layout, invalid("a derived grid cannot be autotuned; give a process grid or blocks")
 	}
-	return unspecified, nil
+	return byDefault(), nil
 }
 
 func (e *Engine) transportNames() (names []string) {

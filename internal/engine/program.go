@@ -59,6 +59,7 @@ func (e *Engine) createProgram(c *call, request *pb.CreateProgramRequest) (commi
 	if err != nil {
 		return nil, err
 	}
+	e.common.offer(c, p)
 	return e.register(c, p, request, func(id string) proto.Message {
 		p.claimHolds()
 		return &pb.CreateProgramResponse{Id: id, Schedule: p.compiler.schedule()}
@@ -71,6 +72,7 @@ func (e *Engine) execute(c *call, request *pb.ExecuteRequest) (commit, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.common.offer(c, p)
 	if err := cmp.Or(p.checkRunnable(1), p.checkMembers(request, 1)); err != nil {
 		return nil, err
 	}

@@ -24,14 +24,10 @@ type projection struct {
 
 // addProject adds the three parts to a list, as one operation.
 func (s *scheduler) addProject(list *lists.List, m *pb.Project) error {
-	if s.projections[m] == nil { // a caller in this process may repeat a message
-		p, err := s.newProjection(m)
-		if err != nil {
-			return err
-		}
-		s.projections[m] = p
+	p, err := s.projectionOf(m)
+	if err != nil {
+		return err
 	}
-	p := s.projections[m]
 	if err := list.AddEquations(p.divergence()); err != nil {
 		return err
 	}
@@ -43,6 +39,17 @@ func (s *scheduler) addProject(list *lists.List, m *pb.Project) error {
 	list.Add(lists.Access{Reads: arrays, Replaces: arrays})
 	list.Resume()
 	return list.AddEquations(p.gradient())
+}
+
+func (s *scheduler) projectionOf(m *pb.Project) (*projection, error) {
+	if s.projections[m] == nil { // a caller in this process may repeat a message
+		p, err := s.newProjection(m)
+		if err != nil {
+			return nil, err
+		}
+		s.projections[m] = p
+	}
+	return s.projections[m], nil
 }
 
 func (s *scheduler) newProjection(m *pb.Project) (*projection, error) {

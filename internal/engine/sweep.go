@@ -44,11 +44,14 @@ func (c *compiler) passes(m *pb.Sweep, choices sweep.Choices) ([]build, error) {
 		return nil, err
 	}
 	spec.Choices = choices
-	steps, err := scope.Plan(spec, c.rank, c.dev.Info().LongestLine)
-	if err != nil {
-		return nil, err
+	o := c.commonProgram().outlineOfSweep(m.GetGridOf(), spec, func() outlined {
+		outline, err := scope.Outline(spec, c.dev.Info().LongestLine)
+		return outlined{outline, err}
+	})
+	if o.err != nil {
+		return nil, o.err
 	}
-	return c.buildsOf(steps, c.writesOf(m, spec.Box))
+	return c.buildsOf(o.Steps(c.rank), c.writesOf(m, spec.Box))
 }
 
 func (c *compiler) buildsOf(steps []sweep.Step, writes []write) (builds []build, err error) {

@@ -66,6 +66,15 @@ func (c *Context) AddLocal(variable int, name string) { c.locals[variable] = &Lo
 // Local returns the local that a variable is, or nil.
 func (c *Context) Local(variable int) *Local { return c.locals[variable] }
 
+// Locals returns the present state of each local, by variable.
+func (c *Context) Locals() map[int]Local {
+	locals := make(map[int]Local, len(c.locals))
+	for variable, local := range c.locals {
+		locals[variable] = *local
+	}
+	return locals
+}
+
 // ForgetLocals starts another list of operations, in which no local has a value yet.
 func (c *Context) ForgetLocals() {
 	for _, local := range c.locals {
@@ -119,6 +128,14 @@ type fact struct {
 // NewBlock starts an empty block.
 func (c *Context) NewBlock() *Block {
 	return &Block{Context: c, current: map[int]expr.ID{}, replaced: map[int]bool{}, origins: map[int]origin{}}
+}
+
+// Adopt returns a closed block of another context, which has the same variables, as one of this.
+// The copy serves for inference, and cannot be scheduled again.
+func (c *Context) Adopt(b *Block) *Block {
+	adopted := *b
+	adopted.Context, adopted.closings = c, nil
+	return &adopted
 }
 
 // ErrNewBlock refuses a stage that reads at an offset what the block has assigned.

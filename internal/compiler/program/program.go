@@ -169,7 +169,9 @@ type Step struct {
 }
 
 // Compile schedules the list's equations. An error comes with the operation that has it.
-func (l *List) Compile() (parts []Part, operation int, err error) {
+func (l *List) Compile() (_ *Compiled, operation int, err error) {
+	var parts []Part
+	earlierWork := len(l.work)
 	l.closeBlock()
 	l.findLive()
 	l.houseLocals()
@@ -194,7 +196,7 @@ func (l *List) Compile() (parts []Part, operation int, err error) {
 		}
 		parts, before, last = append(parts, part), it.homes, own
 	}
-	return parts, 0, nil
+	return l.compiled(parts, earlierWork), 0, nil
 }
 
 // plan is a block's schedule, whose values have no memory yet.

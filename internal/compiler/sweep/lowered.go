@@ -30,8 +30,8 @@ type Output struct {
 	Value    expr.ID
 }
 
-// PlanPass is Plan for a Pass.
-func (s *Scope) PlanPass(pass Pass, rank int, longestLine [3]int) ([]Step, error) {
+// OutlinePass is Outline for a Pass.
+func (s *Scope) OutlinePass(pass Pass, longestLine [3]int) (*Outline, error) {
 	if len(pass.Nodes) > 2*MaxTerms || len(pass.Operands)+len(pass.Outputs) > MaxOperands {
 		return nil, fmt.Errorf("a pass would need %d terms and %d scalars and fields, and the limits are %d and %d; give the equations fewer shared terms",
 			len(pass.Nodes), len(pass.Operands)+len(pass.Outputs), 2*MaxTerms, MaxOperands)
@@ -64,7 +64,7 @@ func (s *Scope) PlanPass(pass Pass, rank int, longestLine [3]int) ([]Step, error
 		only.outputs = append(only.outputs, out)
 	}
 	c.stages = []stage{only}
-	return c.steps(c.fuse(longestLine), rank, longestLine), nil
+	return c.outline(longestLine), nil
 }
 
 // LinesAreWhole reports whether every line of a whole field along an axis lies in one tile of one rank.

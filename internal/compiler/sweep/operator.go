@@ -47,13 +47,12 @@ func (s *Scope) NameOperator(name string, own Operator) error {
 		return err
 	}
 	op, known := lineOperator{Scheme: own.Scheme, parity: own.Parity}, true
-	builtIn := builtInOperators(s.mesh.Schemes)
 	if own.BuiltIn != "" {
-		op, known = builtIn[own.BuiltIn]
+		op, known = s.builtIn[own.BuiltIn]
 	}
 	switch low, high := own.Ends[0], own.Ends[1]; {
 	case !known:
-		return fmt.Errorf("%.64q is not one of the built-in operators: %s", own.BuiltIn, listNames(builtIn))
+		return fmt.Errorf("%.64q is not one of the built-in operators: %s", own.BuiltIn, listNames(s.builtIn))
 	case own.Ends != [2]mesh.Boundary{} && (min(low, high) < mesh.Neumann || max(low, high) > mesh.Dirichlet):
 		return errors.New("each of its ends is Neumann or Dirichlet")
 	}

@@ -28,18 +28,56 @@ type Result struct {
 	Divisor  float64 // the total weight of a mean, and otherwise 1
 }
 
-// Plan checks a sweep and returns a rank's steps. longestLine comes from the
-// device, and is the same on all ranks.
-func (s *Scope) Plan(spec Spec, rank int, longestLine [3]int) ([]Step, error) {
+// Outline checks a sweep and plans it for all ranks. longestLine comes from the
+// device, and is the same on all of them.
+func (s *Scope) Outline(spec Spec, longestLine [3]int) (*Outline, error) {
 	c, err := s.check(spec)
 	if err != nil {
 		return nil, err
 	}
-	return c.steps(c.fuse(longestLine), rank, longestLine), nil
+	return c.outline(longestLine), nil
 }
 
-func (c *checked) steps(passes []*fused, rank int, longestLine [3]int) (steps []Step) {
-	for _, pass := range passes {
+// Outline is what all ranks have in common of some steps. It is safe for concurrent use.
+type Outline struct{ passes []*outlinedPass }
+
+// outlinedPass is a Step on no block yet.
+type outlinedPass struct {
+	common Step
+	blocks []decomp.Box
+	wiring *wiring       // nil if the pass needs no ports
+	rest   *outlinedPass // may be nil
+}
+
+// Steps returns those of a rank. Each has a Pass of its own, but shares the lists in it with other ranks.
+func (o *Outline) Steps(rank int) []Step {
+	steps := make([]Step, len(o.passes))
+	for i, pass := range o.passes {
+		steps[i] = pass.step(rank)
+	}
+	return steps
+}
+
+func (o *outlinedPass) step(rank int) Step {
+	step, block := o.common, o.blocks[rank]
+	if o.rest != nil {
+		step.Rest = new(o.rest.step(rank))
+	}
+	if block.Empty() {
+		step.Pass = nil
+		return step
+	}
+	step.Pass = new(*step.Pass)
+	step.Pass.Shape, step.Pass.Origin = block.Shape(), block.Lo
+	if o.wiring != nil {
+		step.Pass.Ports, step.Exchange = o.wiring.connect(rank)
+	}
+	return step
+}
+
+func (c *checked) outline(longestLine [3]int) *Outline {
+	o := &Outline{}
+	for _, pass := range c.fuse(longestLine) {
 		pass.markIncrements()
 		if pass.solves() && !c.linesAreWhole(pass.spans, longestLine) {
 			c.joinSums(pass)
@@ -50,16 +88,16 @@ func (c *checked) steps(passes []*fused, rank int, longestLine [3]int) (steps []
 		if first != nil {
 			blocks, owners = first, first
 		}
-		step := c.step(pass, rank, blocks, owners, longestLine)
+		outlined := c.outlinePass(pass, blocks, owners, longestLine)
 		if second != nil {
-			step.Rest = new(c.step(pass, rank, second, second, longestLine))
+			outlined.rest = c.outlinePass(pass, second, second, longestLine)
 		}
-		steps = append(steps, step)
+		o.passes = append(o.passes, outlined)
 	}
-	return steps
+	return o
 }
 
-func (c *checked) step(f *fused, rank int, blocks, owners []decomp.Box, longestLine [3]int) Step {
+func (c *checked) outlinePass(f *fused, blocks, owners []decomp.Box, longestLine [3]int) *outlinedPass {
 	var step Step
 	pass := &device.Pass{Type: c.precision, Global: c.mesh.Shape}
 	if f.spans == [3]bool{} {
@@ -89,21 +127,16 @@ func (c *checked) step(f *fused, rank int, blocks, owners []decomp.Box, longestL
 		step.Results = append(step.Results, Result{reduction, c.operands[out.target].Variable, out.total})
 	}
 	pass.Nodes = graph.Nodes
-	step.Summary = c.summarise(f, pass, step)
-
-	block := blocks[rank]
-	if block.Empty() {
-		return step
-	}
-	step.Pass, pass.Shape, pass.Origin = pass, block.Shape(), block.Lo
+	step.Pass, step.Summary = pass, c.summarise(f, pass, step)
 	for _, scheme := range schemes {
 		pass.Axis = c.axis
 		pass.Operators = append(pass.Operators, c.tables[scheme])
 	}
+	o := &outlinedPass{common: step, blocks: blocks}
 	if len(schemes) > 0 && !c.linesAreWhole(f.spans, longestLine) {
-		step.Exchange = connectPorts(pass, rank, blocks, owners, longestLine[c.axis])
+		o.wiring = &wiring{edges: newEdges(pass, blocks, longestLine[c.axis]), blocks: blocks, owners: owners}
 	}
-	return step
+	return o
 }
 
 // restrict returns the points that each rank visits. They are read-only.

@@ -12,16 +12,20 @@ import (
 	"github.com/rankd/rankd/internal/grid/mesh"
 )
 
-// plan returns rank 0's steps for stages of one assignment each, along z, on the
-// fields u, v, w and the scalar s.
+// plan returns rank 0's steps on slabs.
 func plan(t *testing.T, nz, ranks int, stages ...sweep.Assignment) []sweep.Step {
+	t.Helper()
+	return outline(t, decomp.Slabs([3]int{4, 5, nz}, 2, ranks), mesh.Form{}, stages...).Steps(0)
+}
+
+// outline plans stages of one assignment each, along z, on the fields u, v, w and the scalar s.
+func outline(t *testing.T, blocks decomp.Layout, z mesh.Form, stages ...sweep.Assignment) *sweep.Outline {
 	t.Helper()
 	schemes, err := compact.NewSet(compact.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	shape := [3]int{4, 5, nz}
-	scope := sweep.NewScope(&mesh.Grid{Layout: decomp.Slabs(shape, 2, ranks), Extent: [3]float64{1, 1, 1}, Schemes: schemes})
+	scope := sweep.NewScope(&mesh.Grid{Layout: blocks, Forms: [3]mesh.Form{2: z}, Extent: [3]float64{1, 1, 1}, Schemes: schemes})
 	for _, name := range []string{"u", "v", "w", "s"} {
 		isField := name != "s"
 		variable := scope.AddVariable(sweep.Variable{Type: device.Float64, Spans: [3]bool{isField, isField, isField}})
@@ -29,15 +33,15 @@ func plan(t *testing.T, nz, ranks int, stages ...sweep.Assignment) []sweep.Step 
 			t.Fatal(err)
 		}
 	}
-	spec := sweep.Spec{Axis: 2, Box: decomp.Whole(shape)}
+	spec := sweep.Spec{Axis: 2, Box: decomp.Whole(blocks.Shape)}
 	for _, stage := range stages {
 		spec.Stages = append(spec.Stages, []sweep.Assignment{stage})
 	}
-	steps, err := scope.Plan(spec, 0, [3]int{1024, 1024, 1024})
+	o, err := scope.Outline(spec, [3]int{1024, 1024, 1024})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return steps
+	return o
 }
 
 func set(target, expression string) sweep.Assignment {

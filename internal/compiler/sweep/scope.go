@@ -34,17 +34,19 @@ type Scope struct {
 	mesh      *mesh.Grid
 	variables []Variable
 	names     map[string]int
-	operators map[string]lineOperator
-	profiles  map[string]int    // the variables of a stretched axis
-	excuses   map[string]string // why a name cannot be used in a sweep
-	parts     map[int]bool      // the variables of complex fields
+	builtIn   map[string]lineOperator
+	operators map[string]lineOperator // those, and the program's own
+	profiles  map[string]int          // the variables of a stretched axis
+	excuses   map[string]string       // why a name cannot be used in a sweep
+	parts     map[int]bool            // the variables of complex fields
 }
 
 // NewScope returns a scope with the built-in names alone.
 func NewScope(grid *mesh.Grid) *Scope {
+	builtIn := builtInOperators(grid.Schemes)
 	return &Scope{
 		mesh: grid, names: map[string]int{}, excuses: map[string]string{}, parts: map[int]bool{},
-		operators: builtInOperators(grid.Schemes), profiles: map[string]int{},
+		builtIn: builtIn, operators: maps.Clone(builtIn), profiles: map[string]int{},
 	}
 }
 

@@ -24,6 +24,13 @@ type edges struct {
 // port holds, for each slot, the terms that make its value.
 type port [][]compact.Term
 
+// rows is the range [lo, hi) of a line.
+type rows struct{ lo, hi int }
+
+func (r rows) has(row int) bool { return r.lo <= row && row < r.hi }
+
+func (e *edges) rowsOf(box decomp.Box) rows { return rows{box.Lo[e.pass.Axis], box.Hi[e.pass.Axis]} }
+
 // newEdges starts pass.Ports with a carry for each line solve, and one halo for each operand.
 func newEdges(pass *device.Pass, blocks []decomp.Box, longestLine int) *edges {
 	e := &edges{pass: pass, longestLine: longestLine, halos: map[expr.ID][2]int{}}
@@ -57,14 +64,14 @@ func (e *edges) halosOfOperators(blocks []decomp.Box) [][2]int {
 	if e.pass.Operators[0].IsPeriodic() { // all cuts are alike
 		blocks = []decomp.Box{decomp.Whole([3]int{1, 1, 1})}
 	}
-	halos, seen := make([][2]int, len(e.pass.Operators)), map[[2]int]bool{}
+	halos, seen := make([][2]int, len(e.pass.Operators)), map[rows]bool{}
 	for _, block := range blocks {
-		rows := [2]int{block.Lo[e.pass.Axis], block.Hi[e.pass.Axis]}
-		if block.Empty() || seen[rows] {
+		held := e.rowsOf(block)
+		if block.Empty() || seen[held] {
 			continue
 		}
-		seen[rows] = true
-		for _, tile := range e.tilesOf(block) {
+		seen[held] = true
+		for _, tile := range e.tilesOf(held) {
 			for i, table := range e.pass.Operators {
 				halos[i] = widest(halos[i], [2]int{table.Halo(compact.Low, tile[0]), table.Halo(compact.High, tile[1])})
 			}
@@ -74,8 +81,8 @@ func (e *edges) halosOfOperators(blocks []decomp.Box) [][2]int {
 }
 
 // tilesOf returns the two cuts of each tile of a block.
-func (e *edges) tilesOf(block decomp.Box) [][2]int {
-	first, length := block.Lo[e.pass.Axis], block.Shape()[e.pass.Axis]
+func (e *edges) tilesOf(held rows) [][2]int {
+	first, length := held.lo, held.hi-held.lo
 	tiles := make([][2]int, (length+e.longestLine-1)/e.longestLine)
 	for i := range tiles {
 		lo, hi := decomp.Split(length, len(tiles), i)
@@ -85,8 +92,8 @@ func (e *edges) tilesOf(block decomp.Box) [][2]int {
 }
 
 // portsOf returns the low and the high port of each tile of a block.
-func (e *edges) portsOf(block decomp.Box) (ports []port) {
-	for _, tile := range e.tilesOf(block) {
+func (e *edges) portsOf(held rows) (ports []port) {
+	for _, tile := range e.tilesOf(held) {
 		ports = append(ports, e.portAt(compact.Low, tile[0]), e.portAt(compact.High, tile[1]))
 	}
 	return ports
@@ -124,58 +131,62 @@ func significant(terms []compact.Term, precision device.Type) []compact.Term {
 	return slices.DeleteFunc(terms, func(t compact.Term) bool { return math.Abs(t.Weight) < float32RoundOff*largest })
 }
 
-// takeNear moves to Ports.Near the terms that a block of one tile finds in its own outer rows.
-// It would otherwise have to write a share for itself, and read it again.
-func (e *edges) takeNear(ports []port, block decomp.Box) {
+// splitNear returns, as Ports.Near, the terms that a block of one tile finds in its own outer rows, and
+// the ports without them. The block would otherwise have to write a share for itself, and read it again.
+func (e *edges) splitNear(ports []port, held rows) (nearOf map[expr.ID][2][]float64, far []port) {
 	pass, width := e.pass, 0
 	for _, table := range pass.Operators {
 		below, above := table.Width()
 		width = max(width, below, above)
 	}
-	if len(ports) > 2 || block.Shape()[pass.Axis] < width {
-		return
+	if len(ports) > 2 || held.hi-held.lo < width {
+		return nil, ports
 	}
-	pass.Ports.Near = map[expr.ID][2][]float64{}
+	nearOf, far = map[expr.ID][2][]float64{}, []port{slices.Clone(ports[0]), slices.Clone(ports[1])}
 	for i, slot := range pass.Ports.Slots {
 		if slot.Distance > 0 {
 			continue
 		}
 		near := [2][]float64{make([]float64, width), make([]float64, width)}
 		for side, p := range ports {
-			var far []compact.Term
+			far[side][i] = nil
 			for _, term := range p[i] {
-				inward := [2]int{term.Index - block.Lo[pass.Axis], block.Hi[pass.Axis] - 1 - term.Index}[side]
+				inward := [2]int{term.Index - held.lo, held.hi - 1 - term.Index}[side]
 				if inward >= 0 && inward < width {
 					near[side][inward] += term.Weight
 				} else {
-					far = append(far, term)
+					far[side][i] = append(far[side][i], term)
 				}
 			}
-			p[i] = far
 		}
-		pass.Ports.Near[slot.Node] = near
+		nearOf[slot.Node] = near
 	}
+	return nearOf, far
 }
 
-// sum returns the slots, rows and weights of the terms that lie in a rank's box.
-func (p port) sum(axis int, box decomp.Box) (sum device.EdgeSum) {
-	weights := map[int][]float64{}
+// sum returns the slots, rows and weights of the terms that lie in a rank's rows.
+func (p port) sum(held rows) (sum device.EdgeSum) {
 	for slot, terms := range p {
 		for _, term := range terms {
-			if term.Index < box.Lo[axis] || term.Index >= box.Hi[axis] {
+			if !held.has(term.Index) {
 				continue
 			}
-			row := term.Index - box.Lo[axis]
-			if weights[row] == nil {
-				weights[row] = make([]float64, len(p))
+			if last := len(sum.Slots) - 1; last < 0 || sum.Slots[last] != slot {
+				sum.Slots = append(sum.Slots, slot)
 			}
-			weights[row][slot] += term.Weight
-			sum.Slots = append(sum.Slots, slot)
+			if at, known := slices.BinarySearch(sum.Rows, term.Index-held.lo); !known {
+				sum.Rows = slices.Insert(sum.Rows, at, term.Index-held.lo)
+			}
 		}
 	}
-	sum.Slots, sum.Rows = slices.Compact(sum.Slots), slices.Sorted(maps.Keys(weights))
-	for _, row := range sum.Rows {
-		sum.Weights = append(sum.Weights, weights[row]...)
+	sum.Weights = make([]float64, len(sum.Rows)*len(p))
+	for _, slot := range sum.Slots {
+		for _, term := range p[slot] {
+			if held.has(term.Index) {
+				at, _ := slices.BinarySearch(sum.Rows, term.Index-held.lo)
+				sum.Weights[at*len(p)+slot] += term.Weight
+			}
+		}
 	}
 	return sum
 }
