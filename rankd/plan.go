@@ -15,7 +15,7 @@ import (
 )
 
 // planGCPercent suits rehearsals, which keep little and leave much garbage.
-const planGCPercent = 800
+const planGCPercent = 400
 
 type planCommand struct {
 	Case   string `arg:"" help:"The case file, in x3d2's format."`
@@ -26,7 +26,7 @@ type planCommand struct {
 	precisionFlag
 	splitFlags
 	modelFlags
-	EveryRank bool `help:"Rehearse every rank, and not one of each kind. That takes minutes for thousands."`
+	EveryRank bool `help:"Rehearse every rank, and not one of each kind. That can take half a minute for thousands."`
 	JSON      bool `name:"json" help:"Print one JSON object, which also lists each rank."`
 }
 

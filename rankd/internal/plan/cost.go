@@ -49,12 +49,12 @@ func (t *tally) Invoke(ctx context.Context, method string, request, reply any, _
 
 // CostOf counts the second step of a case that writes no files. In two dimensions it takes w to be 0.
 func CostOf(ctx context.Context, c *flow.Case, dataType client.DataType) (Cost, error) {
-	r, err := rehearse(anyGPU(), loneRank{size: 1}, nil, poisson.Auto)
+	r, err := rehearse(anyGPU(), newLoneRank(1, nil), nil, poisson.Auto)
 	if err != nil {
 		return Cost{}, err
 	}
 	defer r.Close()
-	r.ledger.keepsScalars = true
+	r.ledger.keepsScalars, r.ledger.countsLaunches = true, true
 	t := &tally{rehearsal: r, steps: map[string]float64{}}
 	cluster := client.Over(t)
 	simulation, err := flow.New(ctx, cluster, c, dataType, flow.WithBodyFiles(nil))

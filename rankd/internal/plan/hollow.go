@@ -60,7 +60,11 @@ func (d hollowDevice) CopyView(dst, src device.View, _ bool) error {
 }
 
 func (d hollowDevice) Compile(pass *device.Pass) (device.Kernel, error) {
-	return hollowWork{ledger: d.ledger, kernels: kernelgen.Launches(pass), movedBytes: passBytes(pass)}, nil
+	w := hollowWork{ledger: d.ledger, movedBytes: passBytes(pass)}
+	if d.countsLaunches {
+		w.kernels = kernelgen.Launches(pass)
+	}
+	return w, nil
 }
 
 func (hollowDevice) PlanHistogram(device.Type) (device.Histogram, error) {

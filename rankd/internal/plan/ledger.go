@@ -8,12 +8,15 @@ import (
 	"github.com/rankd/rankd/internal/device"
 	"github.com/rankd/rankd/internal/grid/decomp"
 	"github.com/rankd/rankd/internal/model"
+	"github.com/rankd/rankd/internal/once"
+	"github.com/rankd/rankd/internal/wire"
 	"github.com/rankd/rankd/mpibridge"
 )
 
 // ledger records what a rank's hollow device and communicator are given.
 type ledger struct {
-	keepsScalars bool // whether a scalar that a run sets can be read back
+	keepsScalars   bool // whether a scalar that a run sets can be read back
+	countsLaunches bool // whether passes are tiled, which is slow, to count their kernels
 
 	launches   int // of kernels and copies on a GPU
 	movedBytes float64
@@ -64,6 +67,12 @@ type loneRank struct {
 	rank, size int
 	nodes      decomp.Nodes
 	ledger     *ledger
+	// gathered keeps the answer to each list of values, as a hollow device gives the same few again and again.
+	gathered *once.Map[string, [][]float64]
+}
+
+func newLoneRank(size int, nodes decomp.Nodes) loneRank {
+	return loneRank{size: size, nodes: nodes, gathered: &once.Map[string, [][]float64]{}}
 }
 
 func (r loneRank) Rank() int           { return r.rank }
@@ -91,5 +100,7 @@ func (r loneRank) Exchange(_ device.Device, sends, receives []mpibridge.Message)
 }
 
 func (r loneRank) AllGather(values []float64) ([][]float64, error) {
-	return slices.Repeat([][]float64{values}, r.size), nil
+	return r.gathered.Get(string(wire.Bytes(values)), func() [][]float64 {
+		return slices.Repeat([][]float64{slices.Clone(values)}, r.size)
+	}), nil
 }

@@ -47,7 +47,7 @@ func Make(ctx context.Context, job Job) (*Plan, error) {
 	job.Case = new(*job.Case)
 	job.Case.Dt = min(job.Case.Dt, job.Case.ViscousLimit())
 	job.Nodes = slices.Sorted(slices.Values(job.Nodes))
-	s, err := record(ctx, job, loneRank{size: decomp.Whole(job.ProcessGrid).Count(), nodes: job.Nodes})
+	s, err := record(ctx, job, newLoneRank(decomp.Whole(job.ProcessGrid).Count(), job.Nodes))
 	if err != nil {
 		return nil, err
 	}

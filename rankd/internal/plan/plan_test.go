@@ -38,6 +38,7 @@ func TestAPlanMatchesARealRun(t *testing.T) {
 		{"even slabs of nodes", "tgv", [3]int{16, 16, 64}, [3]int{1, 2, 2}, client.Float64, flow.SnapshotSettings{}, poisson.Lines},
 		{"more ranks than are rehearsed", "tgv", [3]int{8, 9, 410}, [3]int{1, 2, 10}, client.Float64, flow.SnapshotSettings{}, poisson.Lines},
 		{"a stretched line solve", "channel", [3]int{16, 17, 60}, [3]int{1, 2, 3}, client.Float64, flow.SnapshotSettings{}, poisson.Lines},
+		{"thin blocks between walls, which all differ", "channel", [3]int{8, 13, 7}, [3]int{1, 6, 3}, client.Float64, flow.SnapshotSettings{}, poisson.Auto},
 		{"inflow with x split", "cylinder", [3]int{33, 16, 8}, [3]int{3, 1, 1}, client.Float64, flow.SnapshotSettings{}, poisson.Auto},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/rankd/rankd/internal/compiler/equation"
 	"github.com/rankd/rankd/internal/device"
 	"github.com/rankd/rankd/internal/engine"
 	"github.com/rankd/rankd/internal/spectral/poisson"
@@ -24,20 +23,19 @@ type rehearsal struct {
 	ledger    *ledger
 }
 
-func rehearse(info device.Info, comm loneRank, searches *equation.Memo, method poisson.Method) (*rehearsal, error) {
+func rehearse(info device.Info, comm loneRank, common *engine.Common, method poisson.Method) (*rehearsal, error) {
 	comm.ledger = &ledger{}
 	open := func(int) (device.Device, error) { return hollowDevice{info, comm.ledger}, nil }
 	e, err := engine.Start(engine.Config{
-		Open: open, Comm: comm, Epoch: "plan", Logger: hclog.NewNullLogger(), Searches: searches, Poisson: &poisson.Policy{Method: method},
+		Open: open, Comm: comm, Epoch: "plan", Logger: hclog.NewNullLogger(),
+		Common: common, AnyThread: true, Poisson: &poisson.Policy{Method: method},
 	})
 	return &rehearsal{engine: e, schedules: map[string]*pb.Schedule{}, ledger: comm.ledger}, err
 }
 
 func (r *rehearsal) call(ctx context.Context, request proto.Message) (proto.Message, error) {
 	r.requests = append(r.requests, request)
-	sequence := uint64(len(r.requests))
-	refusal := r.engine.Prepare(ctx, sequence, request)
-	response, err := r.engine.Finish(sequence, refusal == nil)
+	response, refusal, err := r.engine.CallAlone(ctx, uint64(len(r.requests)), request)
 	if refusal != nil {
 		return nil, refusal
 	}

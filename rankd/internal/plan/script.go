@@ -9,9 +9,9 @@ import (
 	"github.com/rankd/rankd/client"
 	"github.com/rankd/rankd/client/flow"
 	"github.com/rankd/rankd/cudaops/kernelgen"
-	"github.com/rankd/rankd/internal/compiler/equation"
 	"github.com/rankd/rankd/internal/device"
 	"github.com/rankd/rankd/internal/device/cpu"
+	"github.com/rankd/rankd/internal/engine"
 	"github.com/rankd/rankd/internal/model"
 	"github.com/rankd/rankd/internal/spectral/poisson"
 	pb "github.com/rankd/rankd/proto/rankd/v1"
@@ -25,7 +25,7 @@ type script struct {
 	requests []proto.Message
 	step     proto.Message // takes one more
 	schedule *pb.Schedule  // of the step
-	searches equation.Memo
+	common   engine.Common
 	blocks   []client.Box
 	// outputFields is the memory of the copies that are being written to disk.
 	outputFields int
@@ -50,7 +50,7 @@ func record(ctx context.Context, job Job, comm loneRank) (*script, error) {
 		defer cpu.Close()
 		s.info = cpu.Info()
 	}
-	r, err := rehearse(s.info, comm, &s.searches, s.poisson)
+	r, err := rehearse(s.info, comm, &s.common, s.poisson)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ type outcome struct {
 func (s *script) play(ctx context.Context, rank int) (*outcome, error) {
 	comm := s.comm
 	comm.rank = rank
-	r, err := rehearse(s.info, comm, &s.searches, s.poisson)
+	r, err := rehearse(s.info, comm, &s.common, s.poisson)
 	if err != nil {
 		return nil, err
 	}
