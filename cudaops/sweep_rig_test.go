@@ -56,10 +56,10 @@ func newSweepRig(t testing.TB, g *gpu, c sweepCase) *sweepRig {
 	if c.longestLine > 0 {
 		longest[c.axis] = c.longestLine
 	}
+	outline, err := scope.Outline(spec, longest)
+	must.OK(t, err)
 	for rank := range c.ranks {
-		steps, err := scope.Plan(spec, rank, longest)
-		must.OK(t, err)
-		r.steps = append(r.steps, steps)
+		r.steps = append(r.steps, outline.Steps(rank))
 	}
 	return r
 }

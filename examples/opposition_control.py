@@ -105,8 +105,8 @@ def plot(heights: Array, times: Array, drag: Array, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shape", type=int, nargs=3, default=(64, 97, 64), help="of the mesh")
-    parser.add_argument("--heights", type=float, nargs="+", default=(10, 15), help="in wall units")
+    parser.add_argument("--shape", type=int, nargs=3, default=(128, 129, 128), help="of the mesh")
+    parser.add_argument("--heights", type=float, nargs="+", default=(10, 12, 15), help="as y+")
     parser.add_argument("--flows", type=int, default=3, help="for each height: 3")
     parser.add_argument("--end", type=float, default=700, help="the last time: 700")
     parser.add_argument("--plot", type=Path, default="opposition-control.png")

@@ -59,11 +59,11 @@ func (c kernelCase) passes(t *testing.T, form mesh.Form) (passes []*device.Pass)
 		}
 		spec.Stages = append(spec.Stages, lines)
 	}
-	steps, err := scope.Plan(spec, c.ranks-1, kernelgen.LongestLine())
+	outline, err := scope.Outline(spec, kernelgen.LongestLine())
 	if err := errors.Join(append(errs, err)...); err != nil {
 		t.Fatal(err)
 	}
-	for _, step := range steps {
+	for _, step := range outline.Steps(c.ranks - 1) {
 		step.Pass.Arrays = slices.Repeat([]device.Array{device.Dense(c.dataType, step.Pass.Shape)}, len(step.Operands))
 		for i, operand := range step.Operands {
 			if operand.Variable > scalar {

@@ -74,8 +74,8 @@ func TestPointsMigrateInTheOrderOfTheirOwnersAndAreArrangedAgain(t *testing.T) {
 	}
 }
 
+//test:mpi
 func TestReorderingLosesNoPointThatLiesNowhereOrHasABadNumber(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	r := newRig(t, 3, gridOf(point{6, 6, 6}))
 	numbers := r.numberedPoints([]position{{math.NaN(), 0, 0}, {3, math.Inf(1), 0}, {3, 1, 1e300}, {-2, 0, 1}, {0.5, 0, 2}, {1e9, 0, 1}, {3, 0, 1}})
