@@ -20,7 +20,7 @@ import (
 
 // plainText lists the strings of requests that are no handles, by their field's
 // name or by MESSAGE.FIELD. A new string belongs here, or needs the option handle.
-const plainText = `name prefix path attributes transport stop_if only_if record inherit Probe.scalars locals scratch built_in advice expression`
+const plainText = `name prefix path attributes transport stop_if only_if record inherit Probe.scalars Lookup.map locals scratch built_in advice expression`
 
 func publicMethods() (all []protoreflect.MethodDescriptor) {
 	protoregistry.GlobalFiles.RangeFilesByPackage("rankd.v1", func(file protoreflect.FileDescriptor) bool {

@@ -61,6 +61,9 @@ func (s *SurfaceSettings) readSurface(place *placement) (*surface.Surface, error
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
+	if err != nil && place.restores {
+		err = fmt.Errorf("%w; a body that travels, or goes to another mesh, needs its file again, so give the case with the checkpoint", err)
+	}
 	if err != nil {
 		return nil, s.fileError(fmt.Errorf("cannot be read: %w", err))
 	}

@@ -105,7 +105,7 @@ func TestATravellingBodyGoesOnFromACheckpointAndInAnEnsemble(t *testing.T) {
 
 	must.OK(t, os.Remove(c.Surface.File))
 	_, err := flow.Restore(t.Context(), whole.cluster, path, nil, client.Float64, flow.WithSnapshotFolder("lost"))
-	expectWords(t, err, "cube.stl", "cannot be read")
+	expectWords(t, err, "cube.stl", "needs its file again")
 }
 
 func TestMotionsThatCannotBeMeantAreRefused(t *testing.T) {
