@@ -116,6 +116,7 @@ func TestMotionsThatCannotBeMeantAreRefused(t *testing.T) {
 		"body_turn has no effect without body_file": func(s *flow.SurfaceSettings) { *s = flow.SurfaceSettings{Distance: "x", Turn: s.Turn} },
 		"so body_velocity must give":                func(s *flow.SurfaceSettings) { s.Velocity = flow.Vector{} },
 		"move the body as a whole":                  func(s *flow.SurfaceSettings) { s.Displacement[1] = "t*x" },
+		"cannot read a position or a field":         func(s *flow.SurfaceSettings) { s.Turn[2] = "t*noise(1, 0)" },
 		"not finite at the start":                   func(s *flow.SurfaceSettings) { s.Turn[0] = "1/t" },
 		"spans the box along":                       func(s *flow.SurfaceSettings) { s.Scale = 1000 },
 		"too thin for the mesh":                     func(s *flow.SurfaceSettings) { s.Scale = 1e-3 },
