@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rankd/rankd/client/flow/internal/casefile"
 )
@@ -75,7 +74,7 @@ func (cs *caseSettings) checkBody(c *Case) {
 // checkBodyFormulas refuses a body that would depend on itself, or move without its fluid.
 func (b *blueprint) checkBodyFormulas() error {
 	words := b.distanceWords()
-	varying := slices.Concat(strings.Fields("x y z i j k xc yc zc gy noise"), velocity(), b.fieldNames, b.bodyFields(), b.settings.vocabulary(b.physics).operators)
+	varying := slices.Concat(pointwiseNames(), velocity(), b.fieldNames, b.bodyFields(), b.settings.vocabulary(b.physics).operators)
 	switch {
 	case b.body.travels() && anyIn(varying, words):
 		return errors.New("body_displacement and body_turn move the body as a whole, so they cannot read a position or a field")

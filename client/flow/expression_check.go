@@ -16,6 +16,9 @@ func gridNames() []string {
 	return strings.Fields("x y z pi Lx Ly Lz i j k nx ny nz hx hy hz xc yc zc gy")
 }
 
+// pointwiseNames lists the built-in words whose value differs from point to point.
+func pointwiseNames() []string { return strings.Fields("x y z i j k xc yc zc gy noise") }
+
 // vocabulary is what a case's expressions may use, besides the pointwise functions.
 type vocabulary struct {
 	// values holds the names that may be read, as NaN if they are not constant.

@@ -79,7 +79,7 @@ func (b *blueprint) checkOutputNames() error {
 
 // cancels reports whether the shift to a bulk velocity would undo a force along x.
 func (p *physics) cancels(force string) bool {
-	varying := slices.Concat(velocity(), p.fieldNames, sortedNames(p.definitions), strings.Fields("x y z i j k xc yc zc gy noise ibm body_distance"))
+	varying := slices.Concat(velocity(), p.fieldNames, sortedNames(p.definitions), pointwiseNames(), group{maskField, distanceField})
 	holdsBulk := slices.ContainsFunc(p.beforeStage, func(a Action) bool { return uses(a.Set["u"], "u_bulk") })
 	return holdsBulk && force != "" && !isZero(force) && !uses(force, varying...)
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/rankd/rankd/internal/compiler/traits"
-	"github.com/rankd/rankd/internal/grid/decomp"
 	pb "github.com/rankd/rankd/proto/rankd/v1"
 )
 
@@ -22,7 +21,7 @@ func (c *compiler) scatter(m *pb.Scatter) ([]build, error) {
 	})
 	writes := make([]write, len(targets))
 	for i, f := range targets {
-		writes[i] = write{field: f, box: decomp.Whole(f.shape())}
+		writes[i] = changeOf(f)
 	}
 	return append(builds, c.noting(writes...)), err
 }

@@ -79,11 +79,11 @@ func (s *Surface) ruler(axes [3]mesh.Axis, reach float64) *Ruler {
 		middle, width := (all.low[axis]+all.high[axis])/2, all.high[axis]-all.low[axis]
 		r.coordinates[axis] = line.Coordinates()
 		for i, at := range r.coordinates[axis] {
-			switch slack := 2 * tolerance * line.Length; {
+			switch slack := slackOf(line); {
 			case line.Vertices == 1:
 				at = 0
 				s.flatten(axis, middle, 1000*r.Reach/max(width, 1e-30))
-			case line.IsPeriodic() && width < line.Length-slack:
+			case wrapsAround(line, width):
 				at += line.Length * math.Round((middle-at)/line.Length)
 			default:
 				at, isCut[axis] = min(max(at, slack), line.Length-slack), true
@@ -109,6 +109,14 @@ func (s *Surface) ruler(axes [3]mesh.Axis, reach float64) *Ruler {
 		}
 	}
 	return r
+}
+
+// slackOf is how near to an end of a line a surface must come to count as reaching it.
+func slackOf(line mesh.Axis) float64 { return 2 * tolerance * line.Length }
+
+// wrapsAround reports whether a surface of some width is shorter than a line's period.
+func wrapsAround(line mesh.Axis, width float64) bool {
+	return line.IsPeriodic() && width < line.Length-slackOf(line)
 }
 
 // widestSpacing returns that of a line, or of a stretched one between two coordinates.

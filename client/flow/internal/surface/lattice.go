@@ -34,12 +34,12 @@ type Lattice struct {
 func (s *Surface) Spans(axes [3]mesh.Axis) (spans [3]bool) {
 	all := boundsOf(s.triangles)
 	for axis, line := range axes {
-		slack := 2 * tolerance * line.Length
+		slack := slackOf(line)
 		switch low, high := all.low[axis], all.high[axis]; {
 		case line.Vertices == 1:
 			spans[axis] = true
 		case line.IsPeriodic():
-			spans[axis] = high-low >= line.Length-slack
+			spans[axis] = !wrapsAround(line, high-low)
 		default:
 			spans[axis] = low <= slack && high >= line.Length-slack
 		}
