@@ -146,7 +146,7 @@ func (b *blueprint) stage(stage int) []client.Operation {
 // setClock touches no field. Only an open face or a recipe that names the clock needs it.
 func (b *blueprint) setClock(stage int) []client.Stage {
 	words := wordsOf(b.expressions()...)
-	if len(b.openFaces()) == 0 && !b.body.travels() && !slices.ContainsFunc(clockScalars(), func(name string) bool { return words[name] }) {
+	if len(b.openFaces()) == 0 && !slices.ContainsFunc(clockScalars(), func(name string) bool { return words[name] }) {
 		return nil
 	}
 	stepsAhead, taken := stepScalar, startStepScalar+" + "+stepScalar
