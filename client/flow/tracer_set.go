@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -127,7 +126,7 @@ func (s *Simulation) copyTracers(ctx context.Context, to, from *tracerSet) error
 	if to == nil {
 		return nil
 	}
-	if err := cmp.Or(s.arrangeTracers(ctx, to), s.arrangeTracers(ctx, from)); err != nil {
+	if err := s.arrangeTracers(ctx, from); err != nil {
 		return err
 	}
 	program := client.ProgramSpec{Fields: client.Fields{}}
@@ -135,8 +134,11 @@ func (s *Simulation) copyTracers(ctx context.Context, to, from *tracerSet) error
 		program.Fields["to_"+name], program.Fields["from_"+name] = to.fields[name], from.fields[name]
 		program.Operations = append(program.Operations, client.Redistribute("to_"+name, "from_"+name))
 	}
-	_, err := to.grid.Execute(ctx, program)
-	return err
+	if _, err := to.grid.Execute(ctx, program); err != nil {
+		return err
+	}
+	to.migration = from.migration
+	return nil
 }
 
 // savedTracers returns the fields that a checkpoint holds, once they are arranged.
